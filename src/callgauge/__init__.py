@@ -1,0 +1,47 @@
+"""Measures how well language models call tools and act as agents.
+
+The names in `__all__` are the public API. Every submodule is internal, and may change.
+"""
+
+from typing import TYPE_CHECKING
+
+from callgauge.core.version import VERSION
+
+__version__ = VERSION
+
+__all__ = [
+    "CallgaugeError",
+    "InputError",
+    "Run",
+    "list_runs",
+    "list_suites",
+    "load_run",
+    "replay",
+    "resume",
+    "run",
+]
+
+if TYPE_CHECKING:
+    from callgauge.api import (
+        CallgaugeError,
+        InputError,
+        Run,
+        list_runs,
+        list_suites,
+        load_run,
+        replay,
+        resume,
+        run,
+    )
+else:
+
+    def __getattr__(name: str) -> object:
+        # Loaded on first use, so that `callgauge --help` does not wait for the engine.
+        if name not in __all__:
+            raise AttributeError(f"module 'callgauge' has no attribute {name!r}")
+        from callgauge import api
+
+        return getattr(api, name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,3 @@
+from callgauge.cli import main
+
+main()

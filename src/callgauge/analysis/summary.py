@@ -1,0 +1,117 @@
+"""All that `run`, `resume` and `show` report. Its fields are their JSON output."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import Struct
+
+from callgauge.analysis.scores import Score, Scoreboard
+from callgauge.core.chat import Mode, Role, Usage
+from callgauge.core.episode import Episode
+from callgauge.core.run import ErrorPolicy, Header, Settings
+
+
+class Counts(Struct, frozen=True):
+    planned: int
+    scored: int
+    errors: int
+
+
+class Finding(Struct, frozen=True):
+    """One kind of failure or error: how many episodes met it, and one of them."""
+
+    kind: str
+    count: int
+    task: str
+    reason: str
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    run: str
+    status: Literal["complete", "incomplete"]
+    model: str
+    modes: tuple[Mode, ...]
+    created: str
+    episodes: Counts
+    scores: dict[str, Score]
+    failures: list[Finding]
+    """By kind of mistake, the commonest first."""
+    errors: list[Finding]
+    """The commonest reasons for having no score. The kind is the role that failed."""
+    notes: dict[str, int]
+    """How many of the agent's replies carried each note."""
+    usage: dict[Role, Usage]
+    served_by: list[str]
+    stopped: str | None
+    """Why the run ended early, if it did."""
+    closed_with: ErrorPolicy | None
+    """How its errors were counted, if it was closed with some left."""
+    settings: Settings
+    fingerprints: dict[str, dict[str, str]]
+
+
+class _Findings:
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._examples: dict[str, tuple[str, str, str]] = {}
+
+    def add(self, key: str, kind: str, task: str, reason: str) -> None:
+        self._counts[key] += 1
+        # The least, not the first, so that the order in which replies came does not show.
+        example = (kind, task, reason)
+        self._examples[key] = min(self._examples.get(key, example), example)
+
+    def commonest(self) -> list[Finding]:
+        found = (
+            Finding(kind, self._counts[key], task, reason)
+            for key, (kind, task, reason) in self._examples.items()
+        )
+        return sorted(found, key=lambda finding: (-finding.count, finding.kind, finding.task))[:10]
+
+
+def summarise(run: str, header: Header, episodes: Iterable[Episode]) -> Summary:
+    board, failures, errors = Scoreboard(header), _Findings(), _Findings()
+    notes: Counter[str] = Counter()
+    usage: dict[Role, Usage] = defaultdict(Usage)
+    served_by = set()
+    for episode in episodes:
+        board.add(episode)
+        if fault := episode.fault:
+            errors.add(fault.message, fault.source, episode.task, fault.message)
+        elif mistake := episode.verdict and episode.verdict.mistake:
+            failures.add(mistake.kind, mistake.kind.value, episode.task, mistake.reason)
+        if episode.notes:
+            notes.update(episode.notes)
+        for role, used in episode.usage.items():
+            usage[role] += used
+        served_by.add(episode.served_by)
+    scores = board.scores()
+    counts = _count([scores[plan.name] for plan in header.suites])
+    is_complete = counts.scored + (counts.errors if header.errors else 0) == counts.planned
+    return Summary(
+        run=run,
+        status="complete" if is_complete else "incomplete",
+        model=header.settings.models["agent"].name,
+        modes=tuple(sorted({mode for plan in header.suites for mode in plan.modes})),
+        created=header.created,
+        episodes=counts,
+        scores=scores,
+        failures=failures.commonest(),
+        errors=errors.commonest(),
+        notes=dict(notes.most_common()),
+        usage=dict(usage),
+        served_by=sorted(served_by - {""}),
+        stopped=None if is_complete else header.stopped or None,
+        closed_with=header.errors if counts.errors else None,
+        settings=header.settings,
+        fingerprints={plan.name: plan.fingerprint for plan in header.suites},
+    )
+
+
+def _count(suites: list[Score]) -> Counts:
+    return Counts(
+        planned=sum(suite.planned for suite in suites),
+        scored=sum(suite.scored for suite in suites),
+        errors=sum(suite.errors for suite in suites),
+    )

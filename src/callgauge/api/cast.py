@@ -1,0 +1,60 @@
+"""The models of a run, by role."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING
+
+from callgauge.core.chat import Model, Role
+from callgauge.core.run import Effort, ModelSpec
+from callgauge.core.suite import Script
+from callgauge.engine.loop import Job
+from callgauge.models import providers
+from callgauge.models.scripted import REFUSAL, Scripted
+
+if TYPE_CHECKING:
+    from callgauge.models.connection import Connection
+
+_SPARE_EPISODES = 16
+
+
+class Cast:
+    def __init__(
+        self, specs: Mapping[Role, ModelSpec], connections: Mapping[Role, "Connection"]
+    ) -> None:
+        self._specs = specs
+        self._connections = connections
+
+    def models(self, job: Job) -> dict[Role, Model]:
+        return {role: self._model(role, job) for role in self._specs}
+
+    def _model(self, role: Role, job: Job) -> Model:
+        if connection := self._connections.get(role):
+            return connection.model
+        if self._specs[role].name == providers.SILENT:
+            return Scripted(then=REFUSAL)
+        script = job.suite.gold(job.task, job.mode) or Script(())
+        return Scripted(script.agent if role == "agent" else script.user or ())
+
+    def width(self) -> int:
+        # More episodes than requests, since some are always waiting to retry or running tools.
+        places = sum(connection.pace.window.size for connection in self._connections.values())
+        return 2 * places + _SPARE_EPISODES
+
+    async def drain(self) -> None:
+        await asyncio.gather(*(one.pace.drain() for one in self._connections.values()))
+
+
+@asynccontextmanager
+async def open_cast(specs: Mapping[Role, ModelSpec], effort: Effort) -> AsyncIterator[Cast]:
+    connections: dict[Role, Connection] = {}
+    async with AsyncExitStack() as stack:
+        for role, spec in specs.items():
+            if spec.name in providers.BASELINES:
+                continue
+            from callgauge.models.connection import connect  # aiohttp is slow to load.
+
+            # Roles that one model plays share its limits, and its memory if it is the embedded one.
+            twin = next((connections[other] for other in connections if specs[other] == spec), None)
+            connections[role] = twin or await stack.enter_async_context(connect(spec, effort))
+        yield Cast(specs, connections)

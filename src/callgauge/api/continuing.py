@@ -1,0 +1,76 @@
+"""Whether a stored run can be continued with what is asked now."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from callgauge.core.errors import InputError
+from callgauge.core.run import Header, ModelSpec
+from callgauge.models.access import storable_headers
+
+
+def check_unchanged(name: str, stored: Header, asked: Header, url_may_change: bool) -> None:
+    """One run is one measurement, so everything that can change a score must be as it was."""
+    before, now = dict(_settings(stored)), dict(_settings(asked))
+    if url_may_change:
+        before = {key: value for key, value in before.items() if not key.endswith("base-url")}
+        now = {key: value for key, value in now.items() if not key.endswith("base-url")}
+    if not (changes := _changes(before, now)):
+        changes = _changes(dict(_fingerprints(stored)), dict(_fingerprints(asked)))
+        cure = "The benchmark has changed since. Start a run under another --name."
+    elif all("base-url" in change for change in changes):
+        cure = f"If the same server has moved, say so: callgauge resume {name} --base-url URL"
+    else:
+        cure = f"Choose another --name, or continue it as it was: callgauge resume {name}"
+    if changes:
+        listed = "".join(f"\n  {change}" for change in changes)
+        raise InputError(f"The run {name} began with other settings:{listed}\n{cure}")
+
+
+def without_secrets(header: Header) -> Header:
+    models = {
+        role: replace(spec, headers=storable_headers(spec.headers))
+        for role, spec in header.settings.models.items()
+    }
+    return replace(header, settings=replace(header.settings, models=models))
+
+
+def _changes(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    return [
+        f"{name}: was {_shown(before.get(name))}, now {_shown(now.get(name))}"
+        for name in before | now
+        if before.get(name) != now.get(name)
+    ]
+
+
+def _shown(value: Any) -> str:
+    return "not set" if value is None else str(value)
+
+
+def _settings(header: Header) -> Iterator[tuple[str, Any]]:
+    """By their flags' names, and in a form where two ways to ask for the same thing are equal."""
+    settings = header.settings
+    yield "suites", ", ".join(sorted(suite.name for suite in header.suites))
+    yield "--mode", ", ".join(sorted({mode for suite in header.suites for mode in suite.modes}))
+    yield "--task", ", ".join(sorted(set(settings.tasks))) or None
+    yield "--limit", settings.limit
+    yield "--trials", settings.trials
+    for role, spec in settings.models.items():
+        yield from _model("--" if role == "agent" else f"--{role}-", spec)
+
+
+def _model(prefix: str, spec: ModelSpec) -> Iterator[tuple[str, Any]]:
+    yield f"{prefix}model", spec.name
+    yield f"{prefix}base-url", spec.base_url
+    yield f"{prefix}extra-body", spec.extra_body or None
+    yield f"{prefix}header", ", ".join(sorted(spec.headers)) or None
+    for name, value in spec.sampling.items():
+        yield prefix + name.replace("_", "-"), value
+
+
+def _fingerprints(header: Header) -> Iterator[tuple[str, Any]]:
+    for suite in header.suites:
+        yield f"episodes of {suite.name}", suite.episodes
+        for name, value in suite.fingerprint.items():
+            yield f"{name} of {suite.name}", value

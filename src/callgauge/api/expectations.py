@@ -1,0 +1,46 @@
+"""Comparing an episode with what a line of a replies file expects of it."""
+
+import hashlib
+import itertools
+import json
+import math
+from collections.abc import Iterator
+
+import msgspec
+
+from callgauge.core.chat import Request
+from callgauge.core.episode import Episode
+from callgauge.core.text import brief
+from callgauge.store.replies import Expect
+
+
+def unmet(expect: Expect, episode: Episode, last_request: Request | None) -> Iterator[str]:
+    if not (verdict := episode.verdict):
+        return
+    figures = [("score", expect.score, verdict.score), ("strict", expect.strict, verdict.strict)]
+    figures += [(name, value, verdict.metrics.get(name)) for name, value in expect.metrics.items()]
+    for name, wanted, got in figures:
+        if wanted is not None and (got is None or not math.isclose(wanted, got, abs_tol=1e-9)):
+            yield f"{name}: expected {wanted:g}, got {'none' if got is None else f'{got:g}'}"
+    if expect.observations is not None:
+        pairs = itertools.zip_longest(expect.observations, episode.transcript.observations)
+        for position, (text, seen) in enumerate(pairs):
+            if text != seen:
+                yield f"observation {position}: expected {brief(text)}, got {brief(seen)}"
+                break
+    if expect.request_sha256 is not None:
+        digest = request_digest(last_request or Request(()))
+        if digest != expect.request_sha256:
+            yield f"request_sha256: expected {expect.request_sha256}, got {digest}"
+
+
+def request_digest(request: Request) -> str:
+    """A short hash of the prompts and the schemas, in their Chat Completions form."""
+    messages = [
+        {"role": message.role, "content": message.content}
+        for message in request.messages
+        if message.role in ("system", "user")
+    ]
+    tools = [{"type": "function", "function": msgspec.to_builtins(tool)} for tool in request.tools]
+    text = json.dumps({"messages": messages, "tools": tools}, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

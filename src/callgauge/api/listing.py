@@ -1,0 +1,49 @@
+"""What there is to run, and what has been run."""
+
+import logging
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from callgauge.api.results import Run
+from callgauge.benchmarks import all_benchmarks
+from callgauge.core.errors import InputError
+from callgauge.core.suite import Benchmark
+from callgauge.store import all_runs
+
+log = logging.getLogger(__name__)
+
+
+class SuiteInfo(Struct, frozen=True):
+    name: str
+    tasks: int
+    kind: Literal["suite", "group", "benchmark"]
+    about: str
+
+
+def list_suites() -> list[SuiteInfo]:
+    """Every name that `run` takes. Nothing is downloaded."""
+    return [info for benchmark in all_benchmarks() for info in _describe(benchmark)]
+
+
+def _describe(benchmark: Benchmark) -> Iterator[SuiteInfo]:
+    sizes = {suite.name: suite.size for suite in benchmark.suites}
+    yield SuiteInfo(benchmark.name, sum(sizes.values()), "benchmark", benchmark.about)
+    for group in benchmark.groups:
+        if group.name != benchmark.name:
+            tasks = sum(sizes.get(name, 0) for name in group.weights)
+            yield SuiteInfo(group.name, tasks, "group", group.about)
+    for suite in benchmark.suites:
+        yield SuiteInfo(suite.name, suite.size, "suite", suite.about)
+
+
+def list_runs() -> list[Run]:
+    """The runs in the runs folder, oldest first. An unreadable file gets a logged warning."""
+    runs = []
+    for path in all_runs():
+        try:
+            runs.append(Run(path))
+        except InputError as error:
+            log.warning("%s", error)
+    return sorted(runs, key=lambda run: run.summary.created)

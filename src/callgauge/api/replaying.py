@@ -1,0 +1,139 @@
+"""Scoring replies that were made elsewhere."""
+
+import asyncio
+import functools
+import os
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from callgauge.api import expectations
+from callgauge.api.driver import drive
+from callgauge.api.planning import choose_mode, new_header
+from callgauge.benchmarks import find_suite
+from callgauge.core.chat import Mode
+from callgauge.core.episode import Episode
+from callgauge.core.errors import InputError
+from callgauge.core.journal import Journal
+from callgauge.core.run import REPLAYED, Header, ModelSpec, Settings
+from callgauge.core.suite import Suite, Task
+from callgauge.core.text import unknown
+from callgauge.core.verdict import Kind
+from callgauge.engine import loop
+from callgauge.engine.loop import Job
+from callgauge.models.scripted import Scripted
+from callgauge.store import RunReader, RunWriter, run_path
+from callgauge.store.replies import Line, read_lines
+
+
+class Replayed(Struct, frozen=True):
+    """The result of one line."""
+
+    id: str | int
+    """The line's own label, or else its number."""
+    score: float | None
+    """None if the episode ended in an error, which `reason` then gives."""
+    strict: float | None
+    kind: Kind | None
+    reason: str | None
+    metrics: dict[str, float]
+    observations: tuple[str, ...]
+    unmet: list[str]
+    """How the result differs from the line's `expect`."""
+
+
+class _Entry(Struct, frozen=True):
+    number: int
+    line: Line
+    job: Job
+
+
+def replay(
+    file: str | os.PathLike[str], *, name: str | os.PathLike[str] | None = None
+) -> list[Replayed]:
+    """Score each line of a replies file. With a `name`, also store them as a run.
+
+    The whole file is checked first: a bad line raises `InputError`, and nothing is scored.
+    """
+    entries = _read(Path(file))
+    with ExitStack() as stack:
+        writer = None
+        if name is not None:
+            writer = stack.enter_context(RunWriter(run_path(name)))
+            if RunReader(writer.path).find_header():
+                raise InputError(f"The run {writer.path.stem} exists. Choose another --name.")
+            writer.set_header(_header(entries))
+        return drive(_play_all(entries, writer))
+
+
+def _read(path: Path) -> list[_Entry]:
+    suite_named, tasks_of = functools.cache(find_suite), functools.cache(_tasks_by_id)
+    trials: Counter[tuple[str, str]] = Counter()
+    entries = []
+    for number, line in read_lines(path):
+        field = "suite"
+        try:
+            suite = suite_named(line.suite)
+            field = "mode"
+            mode = choose_mode(suite, line.mode)
+            field = "task"
+            if line.task not in (tasks := tasks_of(suite, mode)):
+                raise unknown("task", line.task, tasks)
+        except InputError as error:
+            raise InputError(f"{path}, line {number}: field `{field}`: {error}") from error
+        job = Job(suite, tasks[line.task], trials[suite.name, line.task], mode)
+        trials[suite.name, line.task] += 1
+        entries.append(_Entry(number, line, job))
+    if not entries:
+        raise InputError(f"{path} holds no lines to score.")
+    return entries
+
+
+def _tasks_by_id(suite: Suite[Any], mode: Mode) -> dict[str, Task[Any]]:
+    return {task.id: task for task in suite.tasks(mode)}
+
+
+def _header(entries: list[_Entry]) -> Header:
+    by_suite: dict[str, list[Job]] = {}
+    for entry in entries:
+        by_suite.setdefault(entry.job.suite.name, []).append(entry.job)
+    settings = Settings(tuple(by_suite), {"agent": ModelSpec(REPLAYED)})
+    return new_header(settings, list(by_suite.values()))
+
+
+async def _play_all(entries: list[_Entry], writer: RunWriter | None) -> list[Replayed]:
+    results = []
+    for number, entry in enumerate(entries):
+        results.append(await _play(entry, writer))
+        if number % 64 == 0:
+            await asyncio.sleep(0)  # Scripted models never wait, and Ctrl-C needs a moment.
+    return results
+
+
+async def _play(entry: _Entry, writer: RunWriter | None) -> Replayed:
+    script = entry.line.script()
+    agent = Scripted(script.agent)
+    journal = Journal(keep=functools.partial(writer.keep, entry.job.key) if writer else None)
+    episode = await loop.play(
+        entry.job, {"agent": agent, "user": Scripted(script.user or ())}, journal
+    )
+    if writer:
+        writer.add(episode)
+    expect = entry.line.expect
+    unmet = list(expectations.unmet(expect, episode, agent.last_request)) if expect else []
+    return _result(entry.number if entry.line.id is None else entry.line.id, episode, unmet)
+
+
+def _result(label: str | int, episode: Episode, unmet: list[str]) -> Replayed:
+    seen = episode.transcript.observations
+    if not (verdict := episode.verdict):
+        error = episode.fault.message if episode.fault else None
+        return Replayed(label, None, None, None, error, {}, seen, unmet)
+    mistake = verdict.mistake
+    kind, reason = (mistake.kind, mistake.reason) if mistake else (None, None)
+    return Replayed(
+        label, verdict.score, verdict.strict, kind, reason, verdict.metrics, seen, unmet
+    )

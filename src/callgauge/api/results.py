@@ -1,0 +1,52 @@
+"""A stored run."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from callgauge.analysis.scores import Score
+from callgauge.analysis.summary import Summary, summarise
+from callgauge.core.episode import Episode
+from callgauge.core.run import Header
+from callgauge.core.text import unknown
+from callgauge.store import RunReader, find_run
+
+
+class Run:
+    """A run as it stood when it was loaded. `load_run`, `run` and `resume` give one."""
+
+    def __init__(self, path: Path, header: Header | None = None) -> None:
+        self.path = path
+        self._reader = RunReader(path.absolute())
+        header = header or self._reader.header()
+        self.summary: Summary = summarise(path.stem, header, self._reader.episodes())
+        """Everything that `show --json` prints."""
+
+    @property
+    def name(self) -> str:
+        return self.summary.run
+
+    @property
+    def status(self) -> Literal["complete", "incomplete"]:
+        return self.summary.status
+
+    @property
+    def scores(self) -> dict[str, Score]:
+        """By the name of each suite and group."""
+        return self.summary.scores
+
+    def episodes(self, task: str | None = None) -> Iterator[Episode]:
+        """The episodes that have ended, of one task or of all, with their transcripts."""
+        if task is not None and task not in (known := {key.task for key in self._reader.scores()}):
+            raise unknown("task", task, known, f"The run {self.name} has no episode of it.")
+        return self._reader.transcribed(task)
+
+    def __repr__(self) -> str:
+        counts = self.summary.episodes
+        return f"<Run {self.name}: {self.status}, {counts.scored} of {counts.planned} scored>"
+
+
+def load_run(run: str | os.PathLike[str]) -> Run:
+    """Open a run by its name or its path. It may still be in progress."""
+    return Run(find_run(run))

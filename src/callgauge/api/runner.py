@@ -1,0 +1,98 @@
+"""One attempt at a run: play what is not scored yet, and store it as it comes."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+from msgspec.structs import replace
+
+from callgauge.api.cast import Cast, open_cast
+from callgauge.api.continuing import without_secrets
+from callgauge.api.planning import Plan
+from callgauge.core.episode import Episode
+from callgauge.core.errors import StorageError
+from callgauge.core.journal import Journal
+from callgauge.core.run import ErrorPolicy
+from callgauge.engine import loop
+from callgauge.engine.loop import Job
+from callgauge.engine.progress import Tally
+from callgauge.engine.scheduler import Stop, schedule
+from callgauge.store import RunReader, RunWriter
+
+MAX_ERRORS_IN_A_ROW = 20
+GRACE_SECONDS = 20.0
+
+
+class Runner:
+    def __init__(self, plan: Plan, writer: RunWriter, errors: ErrorPolicy | None) -> None:
+        self.header = replace(without_secrets(plan.header), errors=None, stopped="")
+        self.stop = Stop()
+        self._plan, self._writer, self._policy = plan, writer, errors
+        reader = RunReader(writer.path)
+        is_new = reader.find_header() is None
+        self._ended = {} if is_new else reader.scores()
+        self._journals = {} if is_new else reader.unfinished_journals()
+        self._errors_in_a_row = 0
+        self._planned = sum(suite.episodes for suite in plan.header.suites)
+        self._scores = [score for score in self._ended.values() if score is not None]
+        self.tally: Tally | None = None
+        """Set once the models are ready."""
+
+    async def play(self) -> None:
+        if len(self._scores) == self._planned:
+            return
+        header = self._plan.header
+        async with open_cast(header.settings.models, header.effort) as cast:
+            self._writer.set_header(self.header)
+            self.tally = Tally(self._writer.path.stem, self._planned, self._scores)
+            try:
+                await schedule(self._pending(), partial(self._play, cast), cast, self.stop)
+            finally:
+                self._close()
+
+    def _pending(self) -> Iterator[Job]:
+        """Earlier errors come last, so that tasks that always fail cannot keep the others out."""
+        yield from (job for job in self._plan.jobs() if job.key not in self._ended)
+        if None in self._ended.values():
+            yield from (job for job in self._plan.jobs() if self._ended.get(job.key, 0) is None)
+
+    async def _play(self, cast: Cast, job: Job) -> None:
+        try:
+            episode = await loop.play(job, cast.models(job), self._journal(job))
+            self._writer.add(episode)
+        except StorageError as error:
+            self._policy = None
+            self.stop.request(str(error), grace=0)
+            return
+        assert self.tally
+        self.tally.add(episode.verdict.score if episode.verdict else None)
+        self._watch(episode)
+
+    def _journal(self, job: Job) -> Journal:
+        key = job.key
+        past = self._journals.pop(key, None)
+        if past and not job.suite.replayable:
+            self._writer.forget(key)
+            past = None
+        return Journal(past, partial(self._writer.keep, key))
+
+    def _watch(self, episode: Episode) -> None:
+        """Stop when going on would only make more errors."""
+        if not (fault := episode.fault):
+            self._errors_in_a_row = 0
+            return
+        is_news = episode.key not in self._ended
+        self._errors_in_a_row += is_news
+        who = "" if fault.source == "agent" else f"The {fault.source} failed. "
+        if fault.fatal:
+            self.stop.request(who + fault.message, GRACE_SECONDS)
+            if is_news:  # A wrong key or a dead server must not pass for a few stubborn tasks.
+                self._policy = None
+        elif self._errors_in_a_row >= MAX_ERRORS_IN_A_ROW:
+            reason = f"{MAX_ERRORS_IN_A_ROW} tasks in a row ended in an error. {who}{fault.message}"
+            self.stop.request(reason, GRACE_SECONDS)
+
+    def _close(self) -> None:
+        self.header = replace(self.header, errors=self._policy, stopped=self.stop.reason)
+        with suppress(StorageError):  # The caller still learns the reason, from `self.header`.
+            self._writer.set_header(self.header)

@@ -1,0 +1,114 @@
+"""The AST check: matching a reply's calls with a task's answers."""
+
+from collections.abc import Sequence
+
+from callgauge.benchmarks.bfcl import values
+from callgauge.benchmarks.bfcl.tasks import OMITTED, Answer, Language
+from callgauge.benchmarks.bfcl.values import Normalise
+from callgauge.calls import Call
+from callgauge.core.text import code, count, shorten
+from callgauge.core.verdict import Kind, Mistake
+
+Table = list[list[Mistake | None]]
+"""For each answer, what is wrong with each call as a match for it."""
+
+Pairs = dict[int, int]
+"""The answer that each matched call was given to, both by position."""
+
+
+def official(
+    calls: Sequence[Call], answers: Sequence[Answer], language: Language
+) -> Mistake | None:
+    """Each answer in turn takes the first free call that fits, and never gives it back."""
+    if len(calls) != len(answers):
+        return _wrong_count(calls, answers)
+    table = _compare_all(calls, answers, language, values.official_form)
+    pairs: Pairs = {}
+    for answer, row in enumerate(table):
+        free = [call for call, mistake in enumerate(row) if mistake is None and call not in pairs]
+        if not free:
+            return _unmatched(table) or Mistake(
+                Kind.WRONG_ARGUMENT,
+                "the calls are right, but the official checker does not accept them in this order",
+            )
+        pairs[free[0]] = answer
+    return None
+
+
+def strict(calls: Sequence[Call], answers: Sequence[Answer], language: Language) -> Mistake | None:
+    """Any pairing of calls and answers will do, but signs and decimal points count."""
+    if len(calls) != len(answers):
+        return _wrong_count(calls, answers)
+    return _unmatched(_compare_all(calls, answers, language, values.strict_form))
+
+
+def describe(answer: Answer) -> str:
+    """An answer written as a call, with `|` between alternatives."""
+    arguments = (
+        f"{name}={values.describe(accepted)}" for name, accepted in answer.accepted.items()
+    )
+    return f"{answer.name}({', '.join(arguments)})"
+
+
+def _wrong_count(calls: Sequence[Call], answers: Sequence[Answer]) -> Mistake:
+    kind = Kind.NO_CALL if len(calls) < len(answers) else Kind.NEEDLESS_CALL
+    names = shorten(", ".join(code(call.name) for call in calls[:10]))
+    return Mistake(kind, f"expected {count(len(answers), 'call')}, got {len(calls)}: {names}")
+
+
+def _compare_all(
+    calls: Sequence[Call], answers: Sequence[Answer], language: Language, normalise: Normalise
+) -> Table:
+    return [[_compare(call, answer, language, normalise) for call in calls] for answer in answers]
+
+
+def _compare(
+    call: Call, answer: Answer, language: Language, normalise: Normalise
+) -> Mistake | None:
+    if call.name != answer.name:
+        return Mistake(Kind.WRONG_TOOL, f"expected {code(answer.name)}, got {code(call.name)}")
+    if missing := _missing(call, answer):
+        return missing
+    schemas = answer.parameters["properties"]
+    for name, value in call.arguments.items():
+        if name not in schemas or name not in answer.accepted:
+            subject = "an argument without a name" if name is None else code(name)
+            return Mistake(Kind.EXTRA_ARGUMENT, f"{subject}: not expected by {code(answer.name)}")
+        if wrong := values.check(value, answer.accepted[name], schemas[name], language, normalise):
+            return Mistake(Kind.WRONG_ARGUMENT, f"{code(name)}: {wrong}")
+    return None
+
+
+def _missing(call: Call, answer: Answer) -> Mistake | None:
+    """The schema's required parameters must be there, even where the answer can do without."""
+    needed = (name for name, accepted in answer.accepted.items() if OMITTED not in accepted)
+    for name in (*answer.parameters["required"], *needed):
+        if name not in call.arguments:
+            wanted = values.alternatives(answer.accepted.get(name, []))
+            return Mistake(Kind.MISSING_ARGUMENT, f"{code(name)}: expected {wanted}, got nothing")
+    return None
+
+
+def _unmatched(table: Table) -> Mistake | None:
+    """Under the best pairing: what keeps a leftover call from matching a leftover answer."""
+    pairs: Pairs = {}
+    leftover = [answer for answer in range(len(table)) if not _pair(answer, table, pairs, set())]
+    mistakes = [
+        mistake
+        for answer in leftover
+        for call, mistake in enumerate(table[answer])
+        if mistake and call not in pairs
+    ]
+    # A call to the right tool with a wrong argument says more than a call meant for another answer.
+    return min(mistakes, key=lambda mistake: mistake.kind is Kind.WRONG_TOOL, default=None)
+
+
+def _pair(answer: int, table: Table, pairs: Pairs, tried: set[int]) -> bool:
+    """Find a call for the answer, moving earlier answers to other calls if that helps."""
+    for call, mistake in enumerate(table[answer]):
+        if mistake is None and call not in tried:
+            tried.add(call)
+            if call not in pairs or _pair(pairs[call], table, pairs, tried):
+                pairs[call] = answer
+                return True
+    return False

@@ -1,0 +1,77 @@
+"""A single-turn episode: one request, one reply, and its verdict."""
+
+from callgauge.benchmarks.bfcl import checks, decoding, requests
+from callgauge.benchmarks.bfcl.tasks import Answer, Category, Problem
+from callgauge.calls import Call, TooLarge, Unreadable
+from callgauge.core.chat import Message, Mode, Reply, Request
+from callgauge.core.environment import End, Environment
+from callgauge.core.text import brief, code
+from callgauge.core.verdict import Kind, Mistake, Verdict
+
+Findings = tuple[Mistake | None, Mistake | None]
+"""What the official check found, and what the strict one did."""
+
+
+class SingleTurn(Environment):
+    def __init__(self, category: Category, problem: Problem, mode: Mode) -> None:
+        self._category = category
+        self._problem = problem
+        self._mode = mode
+        self._answers = [
+            Answer(requests.call_name(answer.name, mode), answer.accepted, answer.parameters)
+            for answer in problem.answers
+        ]
+        self._reply = Message("assistant")
+
+    async def start(self) -> Request:
+        return requests.first_request(self._problem, self._category.language, self._mode)
+
+    async def step(self, reply: Reply) -> End:
+        self._reply = reply.message
+        return End()
+
+    async def verdict(self) -> Verdict:
+        return Verdict.of(*self._findings(), self._expected())
+
+    async def forfeit(self, mistake: Mistake) -> Verdict:
+        return Verdict.of(mistake, mistake, self._expected())
+
+    def _expected(self) -> str:
+        return "\n".join(map(checks.describe, self._answers)) or self._category.expects
+
+    def _findings(self) -> Findings:
+        try:
+            calls = decoding.read_calls(self._reply, self._category.language, self._mode)
+        except TooLarge as error:
+            # Even where no call is wanted: what was not read cannot be credited.
+            return _both(Mistake(Kind.LIMIT, f"the reply was not read: {error}"))
+        except Unreadable as error:
+            return self._without_calls(str(error))
+        return self._with_calls(calls) if calls else self._without_calls("it is only text")
+
+    def _with_calls(self, calls: list[Call]) -> Findings:
+        if self._category.expects == "any call":
+            return None, None
+        if self._category.expects == "no call":
+            reason = f"expected no call, got a call to {code(calls[0].name)}"
+            return _both(Mistake(Kind.NEEDLESS_CALL, reason))
+        language = self._category.language
+        return (
+            checks.official(calls, self._answers, language),
+            checks.strict(calls, self._answers, language),
+        )
+
+    def _without_calls(self, why: str) -> Findings:
+        malformed = None
+        if decoding.attempts_a_call(self._reply, (f["name"] for f in self._problem.functions)):
+            malformed = Mistake(Kind.MALFORMED, f"the reply's call cannot be read: {why}")
+        if self._category.expects == "no call":
+            return None, malformed
+        wanted = f"a call to {code(self._answers[0].name)}" if self._answers else "a call"
+        text = self._reply.content.strip()
+        got = f"the text {brief(text)}" if text else "an empty reply"
+        return _both(malformed or Mistake(Kind.NO_CALL, f"expected {wanted}, got {got}"))
+
+
+def _both(mistake: Mistake) -> Findings:
+    return mistake, mistake

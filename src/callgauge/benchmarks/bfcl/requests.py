@@ -1,0 +1,110 @@
+"""The official requests: function documents as tools, or written into the system prompt."""
+
+import json
+
+import msgspec
+
+from callgauge.benchmarks.bfcl import wheel
+from callgauge.benchmarks.bfcl.tasks import Language, Problem
+from callgauge.core.chat import Message, Mode, Request, Tool
+from callgauge.core.jsontext import Json
+
+SAMPLING = {"temperature": 0.001, "store": False}
+
+_SYNTAX = {"Python": "Python 3", "Java": "Java 8 SDK", "JavaScript": "JavaScript"}
+
+
+def first_request(problem: Problem, language: Language, mode: Mode) -> Request:
+    documents = [_with_hints(function, language) for function in problem.functions]
+    if mode == "fc":
+        return Request(problem.messages, tuple(map(_tool, documents)), SAMPLING)
+    return Request(_with_system(_system_prompt(documents), problem.messages), (), SAMPLING)
+
+
+def call_name(function: str, mode: Mode) -> str:
+    """The name that a call must use. Tool names cannot hold dots."""
+    return function.replace(".", "_") if mode == "fc" else function
+
+
+def _with_hints(function: Json, language: Language) -> Json:
+    hint = f" Note that the provided function is in {_SYNTAX[language]} syntax."
+    parameters = function["parameters"]
+    if language != "Python":
+        texts = {name: _as_text(one, language) for name, one in parameters["properties"].items()}
+        parameters = parameters | {"properties": texts}
+    return function | {"description": function["description"] + hint, "parameters": parameters}
+
+
+def _as_text(parameter: Json, language: Language) -> Json:
+    """Java and JavaScript values travel as strings, so their types move into the description."""
+    kind = parameter["type"]
+    text: Json = parameter | {"type": "string"}
+    if kind == "any":
+        hint = f" This parameter can be of any type of {language} object in string representation."
+    else:
+        hint = f" This is {language} {kind} type parameter in string representation."
+    plain = "they are not in string representation."
+    if kind in ("Array", "ArrayList", "array"):
+        hint += f" The list elements are of type {text.pop('items')['type']}; {plain}"
+    if kind == "dict" and "properties" in text:
+        entries = json.dumps(text.pop("properties"))
+        hint += f" The dictionary entries have the following schema; {plain} {entries}"
+    return text | {"description": parameter["description"] + hint}
+
+
+def _tool(document: Json) -> Tool:
+    types = wheel.constants("type_mappings")["GORILLA_TO_OPENAPI"]
+    parameters = document["parameters"]
+    schema = parameters | {"type": "object", "properties": _properties(parameters, types)}
+    return Tool(call_name(document["name"], "fc"), document["description"], schema)
+
+
+def _properties(owner: Json, types: dict[str, str]) -> Json:
+    return {name: _property(original, types) for name, original in owner["properties"].items()}
+
+
+def _property(original: Json, types: dict[str, str]) -> Json:
+    schema: Json = original | {"type": types.get(original.get("type", ""), "string")}
+    if original.get("type") == "float":
+        schema["format"] = "float"
+        schema["description"] += " This is a float type value."
+    elif schema["type"] in ("array", "object"):
+        if "properties" in schema:
+            schema["properties"] = _properties(schema, types)
+        elif "items" in schema:
+            schema["items"] = _items(schema["items"], types)
+    return schema
+
+
+def _items(original: Json, types: dict[str, str]) -> Json:
+    """Upstream converts two levels of elements, and leaves deeper ones as they are."""
+    schema: Json = original | {"type": types[original["type"]]}
+    if schema["type"] == "array" and "items" in schema:
+        schema["items"] = schema["items"] | {"type": types[schema["items"]["type"]]}
+    elif schema["type"] == "object" and "properties" in schema:
+        schema["properties"] = _properties(schema, types)
+    return schema
+
+
+def _system_prompt(documents: list[Json]) -> str:
+    prompts = wheel.constants("default_prompts")
+    style = prompts["PROMPT_STYLE_TEMPLATES"]["classic"]
+    # The same text as json.dumps(indent=4), whose indenting is ten times slower.
+    functions = msgspec.json.format(json.dumps(documents), indent=4)
+    template: str = prompts["_PLAINTEXT_SYSTEM_PROMPT_TEMPLATE"]
+    return template.format(
+        persona=style["persona"],
+        task=style["task"],
+        multiturn_behavior=style["multiturn_behavior"],
+        tool_call_format=style["tool_call_no_tag"].format(
+            output_format=prompts["OUTPUT_FORMAT_MAPPING"]["python"],
+            param_types=prompts["PARAM_TYPE_MAPPING"]["python"],
+        ),
+        available_tools=style["available_tools"].format(format="json", functions=functions),
+    )
+
+
+def _with_system(text: str, messages: tuple[Message, ...]) -> tuple[Message, ...]:
+    if messages[0].role == "system":
+        return (Message("system", f"{text}\n\n{messages[0].content}"), *messages[1:])
+    return (Message("system", text), *messages)

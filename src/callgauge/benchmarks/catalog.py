@@ -1,0 +1,73 @@
+"""From names to suites. Built-in and third-party benchmarks come through one entry-point group."""
+
+import functools
+import logging
+from collections.abc import Collection, Iterable, Iterator, Set
+from importlib.metadata import EntryPoints, entry_points
+from typing import Any
+
+from callgauge.core.errors import InputError
+from callgauge.core.suite import Benchmark, Group, Suite
+from callgauge.core.text import unknown
+
+log = logging.getLogger(__name__)
+
+
+def find_suites(names: Iterable[str]) -> list[Suite[Any]]:
+    """The suites that some names of suites, groups and benchmarks stand for, each once."""
+    return list({suite.name: suite for name in names for suite in _expand(name)}.values())
+
+
+def find_groups(names: Collection[str], suites: Set[str]) -> Iterator[Group]:
+    """The groups that are among the names, and those whose suites are all there."""
+    for owner in dict.fromkeys(name.partition("/")[0] for name in names):
+        for group in _load(owner).groups:
+            if group.name in names or group.weights.keys() <= suites:
+                yield group
+
+
+def find_suite(name: str) -> Suite[Any]:
+    suites = _expand(name)
+    if suites[0].name != name:
+        raise InputError(f"{name} is a group. Name one of its suites, such as {suites[0].name}.")
+    return suites[0]
+
+
+def all_benchmarks() -> Iterator[Benchmark]:
+    for name in sorted(_registered().names):
+        try:
+            yield _load(name)
+        except InputError as error:  # One broken plug-in must not hide the others.
+            log.warning("%s", error)
+
+
+def _expand(name: str) -> list[Suite[Any]]:
+    owner = name.partition("/")[0]
+    if owner in _registered().names:
+        benchmark = _load(owner)
+        members = next((group.weights for group in benchmark.groups if group.name == name), [name])
+        if found := [suite for suite in benchmark.suites if name == owner or suite.name in members]:
+            return found
+    known: list[str] = []
+    for other in all_benchmarks():
+        known += [other.name, *(g.name for g in other.groups), *(s.name for s in other.suites)]
+    raise unknown("suite", name, dict.fromkeys(known), "`callgauge suites` lists them all.")
+
+
+@functools.cache
+def _registered() -> EntryPoints:
+    return entry_points(group="callgauge.benchmarks")
+
+
+@functools.cache
+def _load(name: str) -> Benchmark:
+    entry = _registered()[name]
+    try:
+        benchmark = entry.load()
+    except Exception as error:
+        raise InputError(
+            f"The benchmark {name} ({entry.value}) fails to load: {error!r}"
+        ) from error
+    if not isinstance(benchmark, Benchmark):
+        raise InputError(f"The entry point {name} ({entry.value}) does not name a Benchmark.")
+    return benchmark

@@ -1,0 +1,50 @@
+"""Native tool calls, whose arguments are JSON."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from callgauge.calls.call import MAX_DEPTH, Call, Unreadable, check_length, too_deep
+from callgauge.core.chat import ToolCall
+from callgauge.core.text import brief, code
+
+
+def read(tool_calls: Sequence[ToolCall]) -> list[Call]:
+    """All of the calls, or `Unreadable` if any one's arguments are not a JSON object."""
+    check_length(sum(len(call.name) + len(call.arguments) for call in tool_calls))
+    return [Call(call.name, _arguments(call)) for call in tool_calls]
+
+
+def write(call: Call) -> ToolCall:
+    return ToolCall(call.name, json.dumps(call.arguments, ensure_ascii=False))
+
+
+def _arguments(call: ToolCall) -> dict[str, Any]:
+    try:
+        # The standard parser, as in the official scorers: it takes NaN and half characters.
+        value = json.loads(call.arguments)
+    except RecursionError:
+        raise too_deep() from None
+    except ValueError:
+        value = None
+    if call.arguments.count("[") + call.arguments.count("{") > MAX_DEPTH:
+        _check_depth(value)
+    if not isinstance(value, dict):
+        raise Unreadable(
+            f"the arguments of {code(call.name)} are not a JSON object: {brief(call.arguments)}"
+        )
+    return value
+
+
+def _check_depth(value: Any) -> None:
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        if not containers:
+            return
+        level = [
+            inner
+            for outer in containers
+            for inner in (outer.values() if isinstance(outer, dict) else outer)
+        ]
+    raise too_deep()

@@ -1,0 +1,71 @@
+"""How commands print, and which codes they exit with."""
+
+import json
+from collections.abc import Callable, Iterable
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+import typer
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from callgauge.api import Run
+    from callgauge.api.running import Watcher
+
+
+class Exit(IntEnum):
+    DONE = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    INCOMPLETE = 3
+
+
+def print_json(value: object, indent: int | None = 2) -> None:
+    import msgspec
+
+    # In ASCII, so that it is the same JSON whatever the terminal's encoding.
+    print(json.dumps(msgspec.to_builtins(value), indent=indent))
+
+
+def print_all(parts: Iterable["RenderableType"]) -> None:
+    from callgauge.report.terminal import console
+
+    screen = console()
+    with screen.capture() as captured:
+        for part in parts:
+            screen.print(part)
+    # Tables are padded with spaces to their width, which is noise in a file or a pasted message.
+    print("\n".join(line.rstrip(" ") for line in captured.get().split("\n")), end="")
+
+
+def print_summary(run: "Run", as_json: bool) -> None:
+    from callgauge.report import summary
+    from callgauge.store import run_path
+
+    if as_json:
+        print_json(run.summary)
+    else:
+        is_in_runs_folder = run_path(run.name) == run.path
+        print_all(summary.render(run.summary, run.name if is_in_runs_folder else str(run.path)))
+
+
+def play_and_report(play: Callable[["Watcher"], "Run"], as_json: bool) -> None:
+    from callgauge.api.running import Interrupted
+    from callgauge.report import progress
+    from callgauge.report.terminal import safe
+
+    try:
+        with progress.display() as watcher:
+            run = play(watcher)
+    except Interrupted as interrupt:
+        run = interrupt.run
+    except KeyboardInterrupt:
+        typer.echo("Interrupted before anything was asked.", err=True)
+        raise typer.Exit(Exit.INCOMPLETE) from None
+    print_summary(run, as_json)
+    if run.status != "complete":
+        if as_json:
+            reasons = [run.summary.stopped, *(error.reason for error in run.summary.errors)]
+            typer.echo(f"Incomplete. {safe(next(filter(None, reasons), ''))}", err=True)
+        raise typer.Exit(Exit.INCOMPLETE)

@@ -1,0 +1,60 @@
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from callgauge.cli.output import Exit, print_json, print_summary
+
+if TYPE_CHECKING:
+    from callgauge.api.replaying import Replayed
+
+_SHOWN_LINES = 20
+
+
+def replay(
+    file: Annotated[str, Argument(metavar="FILE", help="JSON Lines, plain or gzip.")],
+    name: Annotated[str | None, Option(metavar="RUN", help="Also store it as a run.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print a JSON line for each line.")] = False,
+) -> None:
+    """Score replies that were made elsewhere."""
+    from callgauge import api
+
+    results = api.replay(file, name=name)
+    if as_json:
+        for result in results:
+            print_json(result, indent=None)
+    elif name is None:
+        _print_totals(results)
+    else:
+        print_summary(api.load_run(name), as_json=False)
+    unmet = [f"{one.id}: {'; '.join(one.unmet)}" for one in results if one.unmet]
+    errors = [f"{one.id}: {one.reason}" for one in results if one.score is None]
+    _complain("Expectation not met", unmet)
+    _complain("No score", errors)
+    raise typer.Exit(Exit.FAILED if unmet else Exit.INCOMPLETE if errors else Exit.DONE)
+
+
+def _print_totals(results: list["Replayed"]) -> None:
+    from callgauge.core.text import count
+    from callgauge.report.terminal import percent, safe
+
+    failed = [one for one in results if one.kind]
+    for one in failed[:_SHOWN_LINES]:
+        print(safe(f"{one.id}: {str(one.kind).replace('_', ' ')}: {one.reason}"))
+    if len(failed) > _SHOWN_LINES:
+        print(
+            f"... and {len(failed) - _SHOWN_LINES:,} more failures; --json or --name has them all."
+        )
+    scores = [one.score for one in results if one.score is not None]
+    mean = percent(sum(scores) / len(scores) if scores else None)
+    print(f"{count(len(results), 'line')}, {scores.count(1):,} passed, mean score {mean}.")
+
+
+def _complain(heading: str, lines: list[str]) -> None:
+    from callgauge.core.text import count
+    from callgauge.report.terminal import safe
+
+    if lines:
+        typer.echo(f"{heading} in {count(len(lines), 'line')}:", err=True)
+    for line in lines[:_SHOWN_LINES]:
+        typer.echo(f"  {safe(line)}", err=True)

@@ -1,0 +1,36 @@
+from typing import Annotated
+
+from typer import Option
+
+from callgauge.cli import options
+from callgauge.cli.output import print_all, print_json, print_summary
+
+
+def show(
+    run: options.RunName,
+    task: Annotated[
+        str | None,
+        Option(metavar="ID", help="This task's transcript, expected call and difference."),
+    ] = None,
+    failures: Annotated[
+        bool, Option("--failures", help="Every episode that failed or has no score.")
+    ] = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show a run's scores, or single episodes."""
+    from msgspec.structs import asdict
+
+    from callgauge import api
+    from callgauge.report import episode as report
+
+    loaded = api.load_run(run)
+    if task is None and not failures:
+        print_summary(loaded, as_json)
+        return
+    episodes = (one for one in loaded.episodes(task) if not (failures and one.passed))
+    if as_json:
+        print_json(asdict(loaded.summary) | {"selected": list(episodes)})
+    elif task is None:
+        print_all([report.failures(episodes)])
+    else:
+        print_all([part for one in episodes for part in ("", *report.render(one))][1:])

@@ -1,0 +1,19 @@
+from callgauge.cli import options
+from callgauge.cli.output import print_all, print_json
+
+
+def suites(as_json: options.AsJson = False) -> None:
+    """List the benchmarks, groups and suites."""
+    from callgauge import api
+    from callgauge.report.terminal import plain, table
+
+    found = api.list_suites()
+    if as_json:
+        print_json(found)
+        return
+    listed = table("Name", ">Tasks", "About")
+    listed.columns[0].no_wrap = True
+    for one in found:
+        style = "" if one.kind == "suite" else "bold"
+        listed.add_row(plain(one.name, style), f"{one.tasks:,}", plain(one.about))
+    print_all([listed])

@@ -1,0 +1,110 @@
+"""What goes to a model and what comes back, in a form that belongs to no provider."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Protocol, TypeVar
+
+from msgspec import Struct
+
+from callgauge.core.jsontext import Json
+
+Mode = Literal["fc", "prompt"]
+"""How tools are offered and called: through the API's own fields, or in the text."""
+
+Role = Literal["agent", "user", "judge"]
+"""The part that a model plays. The agent is the one being measured."""
+
+Failure = Literal["context_overflow", "content_filter", "malformed_call", "too_large"]
+"""Why a model that was reached gave nothing to score. Asking again would be a second try."""
+
+Number = TypeVar("Number", int, float)
+
+
+class Tool(Struct, frozen=True):
+    name: str
+    description: str
+    parameters: Json
+    """A JSON Schema."""
+
+
+class ToolCall(Struct, frozen=True, omit_defaults=True):
+    name: str
+    arguments: str
+    """The text as the model wrote it, which may not be JSON."""
+    id: str = ""
+
+
+class Message(Struct, frozen=True, omit_defaults=True):
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str = ""
+    """In a tool's result: the call that it answers."""
+    reasoning: str = ""
+    state: Json | None = None
+    """What the provider must get back with this turn. It means nothing to any other model."""
+
+
+class Usage(Struct, frozen=True, omit_defaults=True):
+    """What some replies took. None means that no reply said, which is not zero."""
+
+    replies: int = 0
+    seconds: float = 0.0
+    """The time of the successful attempts, without waits."""
+    input: int | None = None
+    """All prompt tokens, `cached` and `cache_written` among them."""
+    cached: int | None = None
+    cache_written: int | None = None
+    output: int | None = None
+    """All generated tokens, `reasoning` among them."""
+    reasoning: int | None = None
+    uncounted: int = 0
+    """Replies that came without token counts. The totals leave them out."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            replies=self.replies + other.replies,
+            seconds=self.seconds + other.seconds,
+            input=_add(self.input, other.input),
+            cached=_add(self.cached, other.cached),
+            cache_written=_add(self.cache_written, other.cache_written),
+            output=_add(self.output, other.output),
+            reasoning=_add(self.reasoning, other.reasoning),
+            uncounted=self.uncounted + other.uncounted,
+        )
+
+
+def _add(left: Number | None, right: Number | None) -> Number | None:
+    return right if left is None else left if right is None else left + right
+
+
+class Request(Struct, frozen=True):
+    messages: tuple[Message, ...]
+    tools: tuple[Tool, ...] = ()
+    sampling: Mapping[str, Any] = {}
+    """The suite's defaults, by their Chat Completions names. The user's settings override them."""
+
+
+class Reply(Struct, frozen=True, omit_defaults=True):
+    message: Message
+    usage: Usage = Usage()
+    failure: Failure | None = None
+    notes: tuple[str, ...] = ()
+    """Oddities of the server. They are counted in reports and never change a verdict."""
+    model: str = ""
+    """The model that the server says it used."""
+    finish: str = ""
+    """The server's own word for why the reply ended."""
+
+
+class Model(Protocol):
+    async def complete(self, request: Request) -> Reply:
+        """Answer, or raise `RequestError`: a failed request is never a reply."""
+        ...
+
+
+def call_id(request: Request, position: int) -> str:
+    """An id for a call that came without one. It is repeatable and unique in the conversation.
+
+    Nine letters and digits is the one form that every API accepts.
+    """
+    return f"c{len(request.messages):04d}{position:04d}"

@@ -1,0 +1,68 @@
+"""The contract between the episode loop and a benchmark."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Self
+
+from msgspec import Struct
+
+from callgauge.core.chat import Message, Mode, Model, Reply, Request
+from callgauge.core.journal import Journal
+from callgauge.core.verdict import Mistake, Verdict
+
+
+class Context(Struct, frozen=True):
+    """What an environment is handed. Its models already write to the journal."""
+
+    mode: Mode
+    trial: int
+    journal: Journal
+    user: Model | None = None
+    judge: Model | None = None
+
+
+class End(Struct, frozen=True):
+    """An environment's answer when it has nothing more to ask of the agent."""
+
+    detail: str = ""
+    """The benchmark's own word for this ending, if it has one."""
+    cut_off: bool = False
+    """Whether a limit ended the episode before the task did."""
+    messages: tuple[Message, ...] = ()
+    """Last messages that the agent never sees, for the transcript."""
+
+
+class Environment(ABC):
+    """The world of one episode, and its turn-taking.
+
+    The loop enters it, calls `start`, then `step` for each reply until that gives an `End`, then
+    `verdict`, and leaves it. Leaving happens whatever went wrong, cancellation included. Running
+    tools and asking the simulated user happen inside `step`; asking a judge, inside `verdict`.
+
+    An exception leaves the episode without a score. So a mistake of the agent's must never raise.
+    """
+
+    observations: Sequence[str] = ()
+    """The bare results of the calls that were run so far."""
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        return None
+
+    @abstractmethod
+    async def start(self) -> Request | End:
+        """The first request to the agent."""
+
+    @abstractmethod
+    async def step(self, reply: Reply) -> Request | End:
+        """Act on the agent's reply. A request that repeats the reply uses `reply.message` as is."""
+
+    @abstractmethod
+    async def verdict(self) -> Verdict:
+        """Judge the episode as it stands."""
+
+    async def forfeit(self, mistake: Mistake) -> Verdict:
+        """The verdict, in place of `verdict`, when the agent gave nothing to score."""
+        return Verdict(0.0, mistake=mistake)

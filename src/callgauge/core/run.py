@@ -1,0 +1,78 @@
+"""What a run was asked to do, as its file records it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from callgauge.core.chat import Mode, Role
+from callgauge.core.jsontext import Json
+from callgauge.core.suite import Group
+
+ErrorPolicy = Literal["zero", "skip"]
+"""How a run is closed when some requests keep failing: those episodes score 0, or are left out."""
+
+REPLAYED = "replay/file"
+"""The model of a run that was made from a replies file."""
+
+
+class ModelSpec(Struct, frozen=True, omit_defaults=True):
+    """A model, and everything about asking it that can change its answers."""
+
+    name: str
+    """`PROVIDER/NAME`."""
+    base_url: str | None = None
+    key_env: str | None = None
+    """The environment variable that holds its key, if not the provider's usual one."""
+    sampling: Json = {}
+    extra_body: Json = {}
+    headers: dict[str, str | None] = {}
+    """A run file has None in place of a value that may be a secret."""
+
+
+class Settings(Struct, frozen=True, omit_defaults=True):
+    """The choices that decide a run's results, and so cannot change once it has begun."""
+
+    suites: tuple[str, ...]
+    models: dict[Role, ModelSpec]
+    mode: Mode | None = None
+    tasks: tuple[str, ...] = ()
+    limit: int | None = None
+    trials: int = 1
+
+
+class Effort(Struct, frozen=True):
+    """The choices that decide only how hard a run tries. They may change when it resumes."""
+
+    concurrency: int | None = None
+    """The most requests in flight at one model. Without it, the run finds the limit."""
+    max_retries: int = 8
+    timeout: float = 600.0
+    """Seconds for one attempt, from connecting to the last byte."""
+
+
+class SuitePlan(Struct, frozen=True, omit_defaults=True):
+    name: str
+    modes: tuple[Mode, ...]
+    """One, unless the run was replayed from a file that mixes them."""
+    size: int
+    tasks: int
+    """How many of the suite's `size` tasks the run plays."""
+    episodes: int
+    fingerprint: dict[str, str]
+    defects: dict[str, str] = {}
+
+
+class Header(Struct, frozen=True, omit_defaults=True):
+    """All of a run but its episodes. With it, reports need neither the benchmark nor its data."""
+
+    created: str
+    version: str
+    settings: Settings
+    suites: tuple[SuitePlan, ...]
+    groups: tuple[Group, ...] = ()
+    effort: Effort = Effort()
+    errors: ErrorPolicy | None = None
+    stopped: str = ""
+    """Why the last attempt at the run ended early, if it did."""
+    former_urls: tuple[str, ...] = ()
+    """Where the agent's server stood when earlier replies came, if it has moved."""

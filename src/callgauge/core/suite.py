@@ -1,0 +1,110 @@
+"""Tasks, the suites that hold them, and the benchmarks that hold suites."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic, TypeVar
+
+from msgspec import Struct
+
+from callgauge.core.chat import Message, Mode, Role
+from callgauge.core.environment import Context, Environment
+
+Data = TypeVar("Data")
+
+
+class Task(Struct, Generic[Data], frozen=True):
+    id: str
+    data: Data
+    """Shared by all trials, so never changed."""
+    hash: str
+    """Of the content. Runs are paired on id and hash, since an id can name another task."""
+    cluster: str
+    """Tasks that are not independent share this. They are sampled and counted together."""
+
+
+def content_hash(*parts: bytes) -> str:
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
+
+
+class Script(Struct, frozen=True):
+    """What a scripted agent says in one episode, and its scripted user."""
+
+    agent: Sequence[Message]
+    user: Sequence[Message] | None = None
+
+
+class Suite(ABC, Generic[Data]):
+    """Tasks that are played and scored alike. Making one reads no data."""
+
+    name: str
+    about: str
+    size: int
+    """The number of tasks, known without a download."""
+    modes: tuple[Mode, ...] = ("fc", "prompt")
+    """The first is the default."""
+    needs: tuple[Role, ...] = ()
+    """The roles besides the agent that it cannot run without."""
+    replayable: bool = True
+    """Whether the same replies give the same episode. If not, an unfinished one starts afresh."""
+    max_replies: int = 1000
+    """A backstop for an environment that never ends. Official limits belong in the environment."""
+    step_seconds: float | None = None
+    """How long the environment may take over one step before the episode is an error."""
+    defects: Mapping[str, str] = {}
+    """The tasks that no reply can pass, and why."""
+
+    @abstractmethod
+    def tasks(self, mode: Mode) -> Sequence[Task[Data]]:
+        """All tasks. This may download them."""
+
+    @abstractmethod
+    def fingerprint(self) -> dict[str, str]:
+        """Everything on the benchmark's side that a score depends on."""
+
+    @abstractmethod
+    def environment(self, task: Task[Data], context: Context) -> Environment:
+        """A fresh world for one episode."""
+
+    def gold(self, task: Task[Data], mode: Mode) -> Script | None:
+        """The best known play of a task, if the suite has a gold policy."""
+        return None
+
+
+class Group(Struct, frozen=True, omit_defaults=True):
+    """Suites that are run under one name and have one score."""
+
+    name: str
+    about: str
+    weights: dict[str, float]
+    """Each suite's share of the score. The shares add up to 1."""
+    official: bool = True
+    """If false there is no formula: the score is the mean over the tasks that ran."""
+
+    @classmethod
+    def weighted(cls, name: str, about: str, *parts: tuple["str | Group", float]) -> "Group":
+        total = sum(weight for _, weight in parts)
+        weights: dict[str, float] = {}
+        for part, weight in parts:
+            for suite, share in (part.weights if isinstance(part, Group) else {part: 1.0}).items():
+                weights[suite] = weights.get(suite, 0.0) + share * weight / total
+        return cls(name, about, weights)
+
+    @classmethod
+    def mean(cls, name: str, about: str, *parts: "str | Group") -> "Group":
+        return cls.weighted(name, about, *((part, 1.0) for part in parts))
+
+    @classmethod
+    def pooled(cls, name: str, *suites: str) -> "Group":
+        about = "Mean over its tasks; not an official figure"
+        return cls(name, about, dict.fromkeys(suites, 1 / len(suites)), official=False)
+
+
+class Benchmark(Struct, frozen=True):
+    """The one plug-in point: an entry point in `callgauge.benchmarks` names one of these."""
+
+    name: str
+    about: str
+    suites: Sequence[Suite[Any]]
+    groups: Sequence[Group] = ()
+    """A group with the benchmark's own name is its overall score."""

@@ -1,0 +1,50 @@
+"""The judgement of one episode."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Kind(StrEnum):
+    """Why a task failed. All benchmarks share this list, so that their failures can be compared."""
+
+    NO_CALL = "no_call"
+    NEEDLESS_CALL = "needless_call"
+    WRONG_TOOL = "wrong_tool"
+    MISSING_ARGUMENT = "missing_argument"
+    EXTRA_ARGUMENT = "extra_argument"
+    WRONG_ARGUMENT = "wrong_argument"
+    MALFORMED = "malformed"
+    WRONG_STATE = "wrong_state"
+    WRONG_ANSWER = "wrong_answer"
+    LIMIT = "limit"
+
+
+class Mistake(Struct, frozen=True):
+    kind: Kind
+    reason: str
+    """One sentence: what was expected, and what came."""
+
+
+class Verdict(Struct, frozen=True, omit_defaults=True):
+    score: float
+    """The official score, from 0 to 1."""
+    strict: float | None = None
+    """The score with the official check's leniencies mended, where the suite has one."""
+    mistake: Mistake | None = None
+    strict_mistake: Mistake | None = None
+    """What the strict check found, if the official one found nothing."""
+    metrics: dict[str, float] = {}
+    expected: str = ""
+    """What would have passed, for a person to read."""
+
+    @classmethod
+    def of(cls, official: Mistake | None, strict: Mistake | None, expected: str) -> "Verdict":
+        """The verdict of a task that passes or fails, from what each check found."""
+        return cls(
+            score=float(official is None),
+            strict=float(strict is None),
+            mistake=official,
+            strict_mistake=None if official else strict,
+            expected=expected,
+        )

@@ -1,0 +1,111 @@
+"""The loop that plays every episode of every benchmark."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct
+
+from callgauge.core.chat import Failure, Mode, Model, Request, Role
+from callgauge.core.environment import Context, End, Environment
+from callgauge.core.episode import Ending, Episode, Fault, Key
+from callgauge.core.errors import StorageError
+from callgauge.core.journal import Journal
+from callgauge.core.suite import Suite, Task
+from callgauge.core.text import brief
+from callgauge.core.verdict import Kind, Mistake, Verdict
+from callgauge.engine.record import Record
+from callgauge.engine.seat import Seat, Unanswered
+
+log = logging.getLogger(__name__)
+
+_FAILURES: dict[Failure, Mistake] = {
+    "context_overflow": Mistake(Kind.LIMIT, "the request does not fit in the model's context"),
+    "content_filter": Mistake(Kind.LIMIT, "the provider's content filter blocked the reply"),
+    "too_large": Mistake(Kind.LIMIT, "the reply is too large or too deeply nested to be read"),
+    "malformed_call": Mistake(Kind.MALFORMED, "the server could not parse the model's call"),
+}
+
+
+class Job(Struct, frozen=True):
+    """One episode to be played."""
+
+    suite: Suite[Any]
+    task: Task[Any]
+    trial: int
+    mode: Mode
+
+    @property
+    def key(self) -> Key:
+        return Key(self.suite.name, self.task.id, self.trial)
+
+
+class _Outcome(Struct, frozen=True):
+    ending: Ending
+    detail: str = ""
+    verdict: Verdict | None = None
+    fault: Fault | None = None
+
+
+async def play(job: Job, models: Mapping[Role, Model], journal: Journal) -> Episode:
+    """Play one episode. Whatever goes wrong in it stays in it, except a failure to store."""
+    seats = {role: Seat(role, model, journal) for role, model in models.items()}
+    context = Context(job.mode, job.trial, journal, seats.get("user"), seats.get("judge"))
+    record = Record()
+    try:
+        async with job.suite.environment(job.task, context) as environment:
+            outcome = await _converse(job.suite, environment, seats["agent"], record)
+            record.observations = tuple(environment.observations)
+    except StorageError:
+        raise
+    except Exception as error:
+        outcome = _Outcome(Ending.ERROR, fault=_classify(error))
+    return Episode(
+        suite=job.suite.name,
+        task=job.task.id,
+        trial=job.trial,
+        task_hash=job.task.hash,
+        cluster=job.task.cluster,
+        mode=job.mode,
+        ending=outcome.ending,
+        ending_detail=outcome.detail,
+        verdict=outcome.verdict,
+        fault=outcome.fault,
+        usage={role: seat.usage for role, seat in seats.items() if seat.usage.replies},
+        notes=record.notes,
+        served_by=record.served_by,
+        transcript=record.transcript(),
+    )
+
+
+async def _converse(
+    suite: Suite[Any], environment: Environment, agent: Model, record: Record
+) -> _Outcome:
+    async with asyncio.timeout(suite.step_seconds):
+        turn = await environment.start()
+    while isinstance(turn, Request) and record.replies < suite.max_replies:
+        record.asked(turn)
+        reply = await agent.complete(turn)
+        record.answered(reply)
+        if reply.failure:
+            verdict = await environment.forfeit(_FAILURES[reply.failure])
+            return _Outcome(Ending.MODEL_FAILURE, reply.failure, verdict)
+        async with asyncio.timeout(suite.step_seconds):
+            turn = await environment.step(reply)
+    end = turn if isinstance(turn, End) else End("max_replies", cut_off=True)
+    record.messages += end.messages
+    async with asyncio.timeout(suite.step_seconds):
+        verdict = await environment.verdict()
+    return _Outcome(Ending.LIMIT if end.cut_off else Ending.FINISHED, end.detail, verdict)
+
+
+def _classify(error: BaseException) -> Fault:
+    if isinstance(error, BaseExceptionGroup):  # From an environment that polls a judge in parallel.
+        return _classify(error.exceptions[0])
+    if isinstance(error, Unanswered):
+        return error.fault
+    if isinstance(error, TimeoutError):
+        return Fault("environment", "The environment did not finish a step in time.")
+    log.debug("An environment raised", exc_info=error)
+    return Fault("environment", f"The environment raised {brief(error)}.")

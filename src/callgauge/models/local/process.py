@@ -1,0 +1,70 @@
+"""Starting and stopping the embedded server.
+
+It is a process of its own so that a crash in native code costs no run, and Ctrl-C never waits.
+"""
+
+import asyncio
+import importlib.util
+import json
+import secrets
+import sys
+import tempfile
+import threading
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Future
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from subprocess import PIPE
+
+from callgauge.core.errors import InputError
+from callgauge.models.local import weights
+
+_PACKAGES = ("xllamacpp", "gguf", "huggingface_hub")
+
+
+@asynccontextmanager
+async def serve(name: str) -> AsyncIterator[tuple[str, str]]:
+    """The base URL of a server for the named model, and the key that keeps other users out."""
+    if not all(map(importlib.util.find_spec, _PACKAGES)):
+        raise InputError(
+            "The embedded model is not installed. In callgauge's clone, run: pip install '.[local]'"
+        )
+    file, key = await _in_background(weights.find, name), secrets.token_hex(16)
+    command = (sys.executable, "-P", "-m", f"{__package__}.server")
+    with tempfile.TemporaryFile() as log:
+        # In a session of its own, it does not get the terminal's Ctrl-C and can finish its reply.
+        process = await asyncio.create_subprocess_exec(
+            *command, stdin=PIPE, stdout=PIPE, stderr=log, start_new_session=True
+        )
+        assert process.stdin and process.stdout
+        try:
+            process.stdin.write(json.dumps({"path": str(file), "key": key}).encode() + b"\n")
+            if not (address := (await process.stdout.readline()).decode().strip()):
+                log.seek(0)
+                raise InputError(f"llama.cpp cannot load {file}: {_complaint(log.read())}")
+            yield f"{address}/v1", key
+        finally:
+            process.stdin.close()
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.wait()
+
+
+def _complaint(log: bytes) -> str:
+    lines = log.decode(errors="replace").strip().splitlines() or ["it stopped without a message"]
+    return next((line for line in lines if "error" in line or "failed" in line), lines[-1]).strip()
+
+
+async def _in_background(find: Callable[[str], Path], name: str) -> Path:
+    """Like `asyncio.to_thread`, but leaving the program does not wait for a long download."""
+    future: Future[Path] = Future()
+    future.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            future.set_result(find(name))
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return await asyncio.wrap_future(future)

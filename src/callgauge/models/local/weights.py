@@ -1,0 +1,114 @@
+"""From the NAME in `local/NAME` to a GGUF file on this machine."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from callgauge.core.errors import InputError
+from callgauge.core.text import shorten, unknown
+from callgauge.sources import cached
+
+log = logging.getLogger(__name__)
+
+OWNER = "HuggingFaceTB"
+BUILT_IN = {
+    "SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+    "SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
+    "SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
+}
+"""Each with its pinned revision. They are published as safetensors, and converted here."""
+
+_PREFERRED = ("q8_0", "q4_k_m")
+_LATER_PART = re.compile(r"-(?!00001)\d{5}-of-\d{5}\.gguf$")
+
+
+def find(name: str) -> Path:
+    """A built-in model, a GGUF file, or `OWNER/REPOSITORY[:PART OF A FILE NAME]` on the hub."""
+    short = name.lower().removeprefix(f"{OWNER.lower()}/").removesuffix("-instruct")
+    for model, revision in BUILT_IN.items():
+        if model.lower().removesuffix("-instruct") == short:
+            return _built_in(model, revision)
+    repository, _, wanted = name.partition(":")
+    if (path := Path(name).expanduser()).is_file():
+        return path
+    if repository.endswith(".gguf") or path.is_absolute() or name.startswith("."):
+        raise InputError(f"There is no file {path}. An absolute path is written local//like/this.")
+    if repository.count("/") != 1:
+        hint = "A GGUF file's path, or a hub repository as OWNER/NAME, will also do."
+        raise unknown("local model", name, BUILT_IN, hint)
+    return _from_hub(repository, wanted)
+
+
+def _built_in(model: str, revision: str) -> Path:
+    def make(target: Path) -> None:
+        from huggingface_hub import hf_hub_download
+
+        from callgauge.models.local import convert
+
+        log.info("Fetching %s and converting it to GGUF (needed once)", model)
+        repository = f"{OWNER}/{model}"
+        with _explaining(repository):
+            files = [hf_hub_download(repository, file, revision=revision) for file in convert.FILES]
+        convert.to_gguf(Path(files[0]).parent, target)
+
+    return cached(Path("models", f"{model}-{revision[:8]}-Q8_0.gguf"), make)
+
+
+def _from_hub(repository: str, wanted: str) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    with _explaining(repository):
+        files = _list(repository)
+        first = choose_file(repository, files, wanted)
+        stem = re.sub(r"00001-of-\d{5}\.gguf$", "", first)
+        for part in files:
+            if part.startswith(stem) and _LATER_PART.search(part):
+                hf_hub_download(repository, part)
+        return Path(hf_hub_download(repository, first))
+
+
+def _list(repository: str) -> list[str]:
+    from huggingface_hub import list_repo_files, scan_cache_dir
+
+    try:
+        return list_repo_files(repository)
+    except Exception:  # Offline, what was fetched before will do.
+        with suppress(Exception):
+            for known in scan_cache_dir().repos:
+                if known.repo_id == repository:
+                    folder = known.refs["main"].snapshot_path
+                    return [file.relative_to(folder).as_posix() for file in folder.rglob("*.gguf")]
+        raise
+
+
+def choose_file(repository: str, files: list[str], wanted: str) -> str:
+    models = [
+        file
+        for file in files
+        if file.endswith(".gguf") and "mmproj" not in file and not _LATER_PART.search(file)
+    ]
+    if not models:
+        raise InputError(f"{repository} holds no GGUF file. Name a repository that does.")
+    for part in [wanted.lower()] if wanted else ["", *_PREFERRED]:
+        if len(matches := [file for file in models if part in file.lower()]) == 1:
+            return matches[0]
+    raise InputError(
+        f"Say which file of {repository} you mean, as in local/{repository}:{models[0]}. "
+        f"It has {', '.join(models)}."
+    )
+
+
+@contextmanager
+def _explaining(repository: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # The hub's client lets its HTTP library's errors through.
+        cause = shorten(" ".join(str(error).split()))
+        raise InputError(
+            f"Cannot fetch {repository} from huggingface.co ({cause}). "
+            "Check the name and the network. A private or gated model needs HF_TOKEN."
+        ) from error

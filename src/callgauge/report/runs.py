@@ -1,0 +1,27 @@
+"""Several runs, a line each."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from rich.console import RenderableType
+
+from callgauge.analysis.summary import Summary
+from callgauge.report.terminal import percent, plain, table
+
+
+def render(summaries: Iterable[Summary]) -> RenderableType:
+    listed = table("Run", "Model", "Suites", ">Score", ">Scored", ">Started")
+    for summary in summaries:
+        asked, counts = summary.settings.suites, summary.episodes
+        # Unrelated suites have no score in common.
+        score = summary.scores.get(asked[0]) if len(asked) == 1 else None
+        is_complete = summary.status == "complete"
+        listed.add_row(
+            plain(summary.run),
+            plain(summary.model),
+            plain(asked[0] + (f" +{len(asked) - 1}" if asked[1:] else "")),
+            percent(score.score if score else None),
+            plain(f"{counts.scored:,}/{counts.planned:,}", "" if is_complete else "red"),
+            datetime.fromisoformat(summary.created).astimezone().strftime("%Y-%m-%d %H:%M"),
+        )
+    return listed

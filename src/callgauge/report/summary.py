@@ -1,0 +1,113 @@
+"""A run's result in the terminal."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from callgauge.analysis.scores import Score
+from callgauge.analysis.summary import Finding, Summary
+from callgauge.core.chat import Usage
+from callgauge.core.text import count, shorten
+from callgauge.report import notes
+from callgauge.report.terminal import percent, plain, table
+
+_SHOWN_FINDINGS = 5
+
+
+def render(summary: Summary, run: str) -> Iterator[RenderableType]:
+    """`run` is what names the run in a command."""
+    yield _title(summary)
+    yield ""
+    yield _scores(summary)
+    sections: tuple[Sequence[RenderableType], ...] = (
+        list(_caveats(summary)),
+        _findings("Failure", summary.failures),
+        _findings("Error in", summary.errors),
+        list(_replies(summary)),
+        list(_next_steps(summary, shlex.quote(run))),
+    )
+    for section in filter(None, sections):
+        yield ""
+        yield from section
+
+
+def _title(summary: Summary) -> Text:
+    counts = summary.episodes
+    status = plain(summary.status, "green" if summary.status == "complete" else "bold red")
+    done = f", {counts.scored:,} of {count(counts.planned, 'episode')} scored"
+    errors = f", {count(counts.errors, 'error')}" if counts.errors else ""
+    subject = plain(f": {summary.model}, {' and '.join(summary.modes)} mode\n")
+    return Text.assemble(plain(summary.run, "bold"), subject, status, done, errors)
+
+
+def _scores(summary: Summary) -> RenderableType:
+    scores = table("Suite", ">Score", ">95% interval", ">Strict", ">Scored")
+    groups = {name: score for name, score in summary.scores.items() if score.rule}
+    suites = {name: score for name, score in summary.scores.items() if not score.rule}
+    for rows, style in ((suites, ""), (groups, "bold")):
+        for name, score in rows.items():
+            scores.add_row(plain(name), *_figures(score), style=style)
+        scores.add_section()
+    return scores
+
+
+def _figures(score: Score) -> tuple[str, ...]:
+    interval = "-" if score.score is None else f"{percent(score.low)} - {percent(score.high):>6}"
+    done = f"{score.scored:,}" + (f" of {score.planned:,}" if score.scored < score.planned else "")
+    done = "-" if score.missing and score.scored == score.planned else done
+    return percent(score.score), interval, percent(score.strict), done
+
+
+def _caveats(summary: Summary) -> Iterator[Text]:
+    if any(score.sample for score in summary.scores.values()):
+        yield plain("This run plays only some of the tasks, so its scores are a sample.")
+    for name, score in summary.scores.items():
+        if score.missing and summary.episodes.scored:
+            missing = shorten(", ".join(score.missing), 120)
+            yield plain(f"{name} has no score, since these parts have none: {missing}.")
+        elif not score.official and score.score is not None:
+            yield plain(f"{name} is the mean over its tasks, not an official figure.")
+    if summary.closed_with:
+        fate = "scored as 0" if summary.closed_with == "zero" else "left out"
+        errors = count(summary.episodes.errors, "error")
+        yield plain(f"Closed with --errors {summary.closed_with}: {errors} {fate}.", "yellow")
+
+
+def _findings(heading: str, findings: list[Finding]) -> list[RenderableType]:
+    found = table(heading, ">Count", "For example")
+    found.columns[0].no_wrap = True
+    for finding in findings[:_SHOWN_FINDINGS]:
+        example = Text.assemble(plain(finding.task, "cyan"), " ", plain(finding.reason))
+        found.add_row(finding.kind.replace("_", " "), f"{finding.count:,}", example)
+    return [found] if findings else []
+
+
+def _replies(summary: Summary) -> Iterator[Text]:
+    replies = summary.usage.get("agent", Usage()).replies
+    for note, number in summary.notes.items():
+        yield plain(f"{number:,} of {replies:,} replies {notes.explain(note)}.", "yellow")
+    for role, usage in summary.usage.items():
+        took = f"{count(usage.replies, 'reply', 'replies')}, {usage.seconds / usage.replies:.2f} s"
+        yield plain(f"{role.capitalize()}: {took} each; {_tokens(usage)}.")
+
+
+def _tokens(usage: Usage) -> str:
+    if usage.input is None or usage.output is None:
+        return "tokens unknown"
+    lacking = f" (not counting {usage.uncounted:,} without figures)" if usage.uncounted else ""
+    return f"{usage.input:,} tokens in, {usage.output:,} out{lacking}"
+
+
+def _next_steps(summary: Summary, run: str) -> Iterator[Text]:
+    counts = summary.episodes
+    if summary.stopped:
+        yield plain(f"Stopped early. {summary.stopped}", "bold red")
+    if summary.status == "incomplete":
+        yield plain(f"To finish it: callgauge resume {run}")
+        if counts.scored + counts.errors == counts.planned and not summary.stopped:
+            yield plain("If the errors stay, close it by adding --errors zero or --errors skip.")
+    elif summary.failures:
+        task = shlex.quote(summary.failures[0].task)
+        yield plain(f"To see a failure: callgauge show {run} --task {task}", "dim")

@@ -1,0 +1,65 @@
+"""Where a source comes from when no mirror has it."""
+
+import importlib.util
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from msgspec import Struct
+
+from callgauge.sources.cache import Source
+
+
+class Download(Struct, frozen=True):
+    url: str
+
+    def save(self, target: Path) -> None:
+        import http.client
+        import urllib.request
+
+        from rich.console import Console
+        from rich.progress import DownloadColumn, Progress
+
+        console = Console(stderr=True)
+        columns = (*Progress.get_default_columns(), DownloadColumn())
+        bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+        try:
+            with urllib.request.urlopen(self.url, timeout=60) as response, target.open("wb") as out:
+                job = bar.add_task("Downloading", total=response.length)
+                with bar:
+                    while chunk := response.read(1 << 16):
+                        bar.advance(job, out.write(chunk))
+        except http.client.HTTPException as error:
+            raise OSError(f"the transfer broke ({error!r})") from error
+
+
+class Wheel(Struct, frozen=True):
+    """A wheel, fetched by the user's own pip so that their index settings apply."""
+
+    requirement: str
+
+    def save(self, target: Path) -> None:
+        from rich.console import Console
+
+        # Without --only-binary, pip would run a source distribution's build script.
+        options = ["--no-deps", "--only-binary=:all:", "--no-input", "--retries=2", "--quiet"]
+        command = [*_pip(), "download", *options, "--dest", str(target.parent), self.requirement]
+        with Console(stderr=True).status("Downloading"):
+            pip = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if pip.returncode or not target.is_file():
+            last_line = pip.stderr.strip().rpartition("\n")[2]
+            raise OSError(f"`pip download {self.requirement}` failed ({last_line})")
+
+
+def _pip() -> list[str]:
+    if importlib.util.find_spec("pip"):
+        return [sys.executable, "-m", "pip"]
+    if program := shutil.which("pip3") or shutil.which("pip"):
+        return [program]
+    raise OSError("pip is needed and missing (`python -m ensurepip` installs it)")
+
+
+def github(repository: str, commit: str, path: str, sha256: str) -> Source:
+    url = f"https://raw.githubusercontent.com/{repository}/{commit}/{path}"
+    return Source(f"{repository}/{path}", sha256, Download(url))

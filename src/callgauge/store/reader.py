@@ -1,0 +1,86 @@
+"""Reading a run file, also while another process writes it."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from callgauge.core.episode import Episode, Key, Transcript
+from callgauge.core.errors import InputError
+from callgauge.core.journal import Slot
+from callgauge.core.run import Header
+from callgauge.store import schema
+
+_EPISODE = msgspec.json.Decoder(Episode)
+_TRANSCRIPT = msgspec.json.Decoder(Transcript)
+
+
+class RunReader:
+    """Opens the file for each question, read-only, and so needs no closing."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def find_header(self) -> Header | None:
+        if not self.path.exists():
+            return None
+        with self._open() as db:
+            if not schema.holds_a_run(db, self.path):
+                return None
+            (text,) = db.execute("SELECT header FROM run").fetchone() or ("",)
+            return msgspec.json.decode(text, type=Header)
+
+    def header(self) -> Header:
+        if header := self.find_header():
+            return header
+        raise InputError(f"{self.path} is empty: the run never began. Start it again.")
+
+    def episodes(self) -> Iterator[Episode]:
+        """All episodes, without their transcripts."""
+        with self._open() as db:
+            for (record,) in db.execute("SELECT record FROM episodes"):
+                yield _EPISODE.decode(record)
+
+    def transcribed(self, task: str | None = None) -> Iterator[Episode]:
+        """The episodes of one task or of all, with their transcripts."""
+        query = f"""SELECT record, transcript FROM episodes JOIN transcripts ON episode = id
+            WHERE {"? IS NULL" if task is None else "task = ?"} ORDER BY task, suite, trial"""
+        with self._open() as db:
+            for record, transcript in db.execute(query, (task,)):
+                yield replace(_EPISODE.decode(record), transcript=_TRANSCRIPT.decode(transcript))
+
+    def scores(self) -> dict[Key, float | None]:
+        """Every episode that has ended. Those that ended in an error have None."""
+        with self._open() as db:
+            rows = db.execute("SELECT suite, task, trial, score FROM episodes")
+            return {Key(*row[:3]): row[3] for row in rows}
+
+    def unfinished_journals(self) -> dict[Key, dict[Slot, bytes]]:
+        """What was paid for by the episodes that have no score yet."""
+        query = """SELECT suite, task, trial, channel, position, CAST(value AS BLOB)
+            FROM journal LEFT JOIN episodes USING (suite, task, trial) WHERE score IS NULL"""
+        journals: dict[Key, dict[Slot, bytes]] = {}
+        with self._open() as db:
+            for suite, task, trial, channel, position, value in db.execute(query):
+                journals.setdefault(Key(suite, task, trial), {})[channel, position] = value
+        return journals
+
+    def has_replies(self) -> bool:
+        with self._open() as db:
+            return db.execute("SELECT 1 FROM journal").fetchone() is not None
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(
+                sqlite3.connect(f"{self.path.resolve().as_uri()}?mode=ro", uri=True)
+            ) as db:
+                yield db
+        except (sqlite3.Error, msgspec.DecodeError) as error:
+            raise InputError(
+                f"Cannot read {self.path}: {error}. It is damaged, or not a callgauge run; "
+                "it was left as it is."
+            ) from error

@@ -1,0 +1,128 @@
+"""The replies format: outputs made elsewhere, as JSON Lines, plain or gzip."""
+
+import difflib
+import gzip
+import io
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from callgauge.core import jsontext
+from callgauge.core.chat import Message, Mode, ToolCall
+from callgauge.core.errors import InputError
+from callgauge.core.suite import Script
+
+
+class _Call(Struct):
+    name: str
+    arguments: str
+
+
+class _Reply(Struct):
+    content: str | None = None
+    tool_calls: list[_Call] | None = None
+
+
+class Expect(Struct):
+    score: float | None = None
+    strict: float | None = None
+    metrics: dict[str, float] = {}
+    observations: list[str] | None = None
+    request_sha256: str | None = None
+
+
+class Line(Struct):
+    suite: str
+    task: str
+    mode: Mode
+    replies: list[_Reply]
+    id: str | int | None = None
+    user_replies: list[str] | None = None
+    expect: Expect | None = None
+
+    def script(self) -> Script:
+        agent = [
+            Message(
+                "assistant",
+                reply.content or "",
+                tuple(ToolCall(call.name, call.arguments) for call in reply.tool_calls or ()),
+            )
+            for reply in self.replies
+        ]
+        return Script(agent, [Message("assistant", text) for text in self.user_replies or ()])
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, Line]]:
+    """Each line that is not blank, with its number."""
+    try:
+        with _open(path) as stream:
+            for number, text in enumerate(stream, 1):
+                if text.strip():
+                    yield number, _parse(text, f"{path}, line {number}")
+    except UnicodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or f"the gzip data is damaged ({error})"
+        raise InputError(f"Cannot read {path}: {cause}.") from error
+
+
+def _open(path: Path) -> io.TextIOWrapper:
+    raw = path.open("rb")
+    stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
+    return io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]))
+
+
+def _parse(text: str, where: str) -> Line:
+    try:
+        # Files that were joined with `cat` have a byte order mark at each seam.
+        value = jsontext.decode(text.lstrip("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        cause = (
+            f"{error.msg}, column {error.colno}"
+            if isinstance(error, json.JSONDecodeError)
+            else error
+        )
+        raise InputError(f"{where}: not JSON ({cause}). Write one whole object a line.") from None
+    if not isinstance(value, dict):
+        raise InputError(f"{where}: not a JSON object. Write one object a line.")
+    _refuse_misspellings(value, Line, where)
+    try:
+        line = msgspec.convert(value, Line)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{where}: {_explain(error)}") from None
+    _refuse_misspellings(value.get("expect") or {}, Expect, where)
+    for position, reply in enumerate(value["replies"]):
+        _refuse_misspellings(reply, _Reply, where)
+        if reply and not reply.keys() & _Reply.__struct_fields__:
+            raise InputError(
+                f"{where}: field `replies[{position}]` has no `content` or `tool_calls`."
+            )
+    return line
+
+
+def _explain(error: msgspec.ValidationError) -> str:
+    problem, _, field = str(error).partition(" - at `$.")
+    problem = re.sub(r"^Object missing required field (.*)", r"\1 is missing", problem)
+    if field == "mode`":
+        return "field `mode`: expected `fc` or `prompt`."
+    cure = " Write the arguments' JSON inside a string." if field.endswith("arguments`") else ""
+    return (
+        f"field `{field}: {problem[0].lower()}{problem[1:]}.{cure}"
+        if field
+        else f"field {problem}."
+    )
+
+
+def _refuse_misspellings(value: dict[str, Any], shape: type[Struct], where: str) -> None:
+    """Other fields are the writer's own. But ignoring `tool_call` would give a wrong score."""
+    if others := value.keys() - shape.__struct_fields__:
+        absent = [field for field in shape.__struct_fields__ if field not in value]
+        for other in others:
+            if near := difflib.get_close_matches(other.lower(), absent, n=1, cutoff=0.85):
+                raise InputError(f"{where}: unknown field `{other}`. Did you mean `{near[0]}`?")

@@ -1,0 +1,107 @@
+"""Writing a run file. Each write is on disk, as far as `kill -9` goes, when its method returns."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+import filelock
+import msgspec
+from msgspec.structs import replace
+
+from callgauge.core.episode import Episode, Key, Transcript
+from callgauge.core.errors import InputError, StorageError
+from callgauge.core.journal import Slot
+from callgauge.core.run import Header
+from callgauge.store import schema
+
+_encode = msgspec.json.Encoder().encode
+
+
+class RunWriter:
+    """Holds the run's lock from entering to leaving. The file is made by the first write."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        real = path.resolve()
+        self._lock = filelock.FileLock(real.with_name(f".{real.name}.lock"), thread_local=False)
+        self._db: sqlite3.Connection | None = None
+
+    def __enter__(self) -> Self:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._lock.acquire(blocking=False)
+        except filelock.Timeout:
+            raise InputError(
+                f"Another process is writing the run {self.path.stem}. "
+                "Wait for it, stop it, or choose another --name."
+            ) from None
+        except OSError as error:
+            raise InputError(
+                f"Cannot write in {self.path.parent}: {error.strerror}. "
+                "Set CALLGAUGE_RUNS to a folder that you can write in."
+            ) from error
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._db:
+            # Without its log the run is one file again, which opens in a read-only folder too.
+            # This fails while somebody reads it or the disk is full, and the log then stays valid.
+            with suppress(sqlite3.Error):
+                self._db.execute("PRAGMA busy_timeout = 200")
+                self._db.execute("PRAGMA journal_mode = DELETE")
+            self._db.close()
+        self._lock.release()
+
+    def set_header(self, header: Header) -> None:
+        with self._transaction() as db:
+            if not schema.holds_a_run(db, self.path):
+                schema.create(db)
+            db.execute("DELETE FROM run")
+            db.execute("INSERT INTO run VALUES (CAST(? AS TEXT))", (_encode(header),))
+
+    def keep(self, key: Key, slot: Slot, value: bytes) -> None:
+        with self._transaction() as db:
+            db.execute(
+                "INSERT INTO journal VALUES (?, ?, ?, ?, ?, CAST(? AS TEXT))", (*key, *slot, value)
+            )
+
+    def forget(self, key: Key) -> None:
+        with self._transaction() as db:
+            db.execute("DELETE FROM journal WHERE suite = ? AND task = ? AND trial = ?", key)
+
+    def add(self, episode: Episode) -> None:
+        """Store an episode, in place of an earlier attempt at it."""
+        score = episode.verdict.score if episode.verdict else None
+        record = _encode(replace(episode, transcript=Transcript()))
+        with self._transaction() as db:
+            db.execute(
+                """INSERT INTO episodes VALUES (NULL, ?, ?, ?, ?, CAST(? AS TEXT))
+                ON CONFLICT (task, suite, trial)
+                DO UPDATE SET score = excluded.score, record = excluded.record""",
+                (*episode.key, score, record),
+            )
+            db.execute(
+                """INSERT OR REPLACE INTO transcripts
+                SELECT id, CAST(? AS TEXT) FROM episodes
+                WHERE suite = ? AND task = ? AND trial = ?""",
+                (_encode(episode.transcript), *episode.key),
+            )
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            self._db = self._db or self._connect()
+            with self._db:
+                self._db.execute("BEGIN")
+                yield self._db
+        except sqlite3.Error as error:
+            raise StorageError(
+                f"Cannot write {self.path}: {error}. Check that the disk has room."
+            ) from error
+
+    def _connect(self) -> sqlite3.Connection:
+        db = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
+        db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+        return db
