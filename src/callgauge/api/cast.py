@@ -41,6 +41,10 @@ class Cast:
         places = sum(connection.pace.window.size for connection in self._connections.values())
         return 2 * places + _SPARE_EPISODES
 
+    def close(self) -> None:
+        for connection in self._connections.values():
+            connection.pace.close()
+
     async def drain(self) -> None:
         await asyncio.gather(*(one.pace.drain() for one in self._connections.values()))
 

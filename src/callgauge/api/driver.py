@@ -2,9 +2,15 @@
 
 import asyncio
 import contextlib
+import sys
 import threading
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
+
+if sys.platform == "win32":
+    from asyncio import new_event_loop
+else:
+    from uvloop import new_event_loop
 
 T = TypeVar("T")
 
@@ -23,7 +29,7 @@ def drive(
     is called in the loop: it returns True if it will end the work gently. If it does not, or at a
     second Ctrl-C, the work is cancelled. The interrupt is raised again once it has ended.
     """
-    loop = asyncio.new_event_loop()
+    loop = new_event_loop()
     task = loop.create_task(work)
     ended = threading.Event()
     threading.Thread(target=_run, args=(loop, task, ended), daemon=True).start()

@@ -121,7 +121,7 @@ async def _play(entry: _Entry, writer: RunWriter | None) -> Replayed:
         entry.job, {"agent": agent, "user": Scripted(script.user or ())}, journal
     )
     if writer:
-        writer.add(episode)
+        writer.add([episode])
     expect = entry.line.expect
     unmet = list(expectations.unmet(expect, episode, agent.last_request)) if expect else []
     return _result(entry.number if entry.line.id is None else entry.line.id, episode, unmet)

@@ -1,5 +1,6 @@
 """One attempt at a run: play what is not scored yet, and store it as it comes."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -21,6 +22,7 @@ from callgauge.store import RunReader, RunWriter
 
 MAX_ERRORS_IN_A_ROW = 20
 GRACE_SECONDS = 20.0
+_SAVE_SECONDS = 0.25
 
 
 class Runner:
@@ -32,6 +34,7 @@ class Runner:
         is_new = reader.find_header() is None
         self._ended = {} if is_new else reader.scores()
         self._journals = {} if is_new else reader.unfinished_journals()
+        self._unsaved: list[Episode] = []
         self._errors_in_a_row = 0
         self._planned = sum(suite.episodes for suite in plan.header.suites)
         self._scores = [score for score in self._ended.values() if score is not None]
@@ -59,14 +62,31 @@ class Runner:
     async def _play(self, cast: Cast, job: Job) -> None:
         try:
             episode = await loop.play(job, cast.models(job), self._journal(job))
-            self._writer.add(episode)
         except StorageError as error:
-            self._policy = None
-            self.stop.request(str(error), grace=0)
+            self._give_up(error)
             return
+        # Replies are stored as they come. Episodes can wait for one another, which is much
+        # cheaper, because the journal rebuilds any that a crash loses.
+        if not self._unsaved:
+            asyncio.get_running_loop().call_later(_SAVE_SECONDS, self._save)
+        self._unsaved.append(episode)
+        if not job.suite.replayable:
+            self._save()
         assert self.tally
         self.tally.add(episode.verdict.score if episode.verdict else None)
         self._watch(episode)
+
+    def _save(self) -> None:
+        episodes, self._unsaved = self._unsaved, []
+        try:
+            if episodes:
+                self._writer.add(episodes)
+        except StorageError as error:
+            self._give_up(error)
+
+    def _give_up(self, error: StorageError) -> None:
+        self._policy = None
+        self.stop.request(str(error), grace=0)
 
     def _journal(self, job: Job) -> Journal:
         key = job.key
@@ -93,6 +113,7 @@ class Runner:
             self.stop.request(reason, GRACE_SECONDS)
 
     def _close(self) -> None:
+        self._save()
         self.header = replace(self.header, errors=self._policy, stopped=self.stop.reason)
         with suppress(StorageError):  # The caller still learns the reason, from `self.header`.
             self._writer.set_header(self.header)

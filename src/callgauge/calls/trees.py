@@ -57,9 +57,10 @@ def write(call: Call) -> str:
     """A call whose values are all text, in a form that both languages read back unchanged.
 
     Readers leave escapes unprocessed, so a value that holds both kinds of quote cannot be written.
+    Without its semicolon, a short Java call is an error to tree-sitter, and only a long one passes.
     """
     pairs = (f"{name}={_quoted(text)}" for name, text in call.arguments.items())
-    return f"{call.name}({', '.join(pairs)})"
+    return f"{call.name}({', '.join(pairs)});"
 
 
 def _quoted(text: str) -> str:

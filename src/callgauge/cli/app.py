@@ -1,43 +1,27 @@
 """The program: its commands, and how it starts and ends."""
 
+import gc
 import io
 import logging
 import os
 import signal
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 from callgauge.cli import replay, resume, run, runs, show, suites
 from callgauge.cli.output import Exit
 from callgauge.core.errors import CallgaugeError, InputError
 from callgauge.core.version import VERSION
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+
+@click.group(
+    commands=[run.run, resume.resume, show.show, replay.replay, runs.runs, suites.suites],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit codes: 0 done; 1 an expectation failed; 2 bad input; 3 incomplete, and resumable.",
 )
-for command in (run.run, resume.resume, show.show, replay.replay, runs.runs, suites.suites):
-    app.command()(command)
-
-
-def _print_version(is_wanted: bool) -> None:
-    if is_wanted:
-        print(f"callgauge {VERSION}")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
-    ] = False,
-) -> None:
+@click.version_option(VERSION, message="%(prog)s %(version)s")
+def app() -> None:
     """Measure how well language models call tools and act as agents."""
 
 
@@ -50,9 +34,13 @@ def main() -> None:
 
         print(f"Error: {safe(str(error))}", file=sys.stderr)
         sys.exit(Exit.BAD_INPUT if isinstance(error, InputError) else Exit.INCOMPLETE)
+    finally:
+        gc.freeze()  # Spares the interpreter a last search of everything, on its way out.
 
 
 def _set_up_process() -> None:
+    # A run makes many objects and hardly any cycles, so looking for them often is wasted time.
+    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(

@@ -1,50 +1,77 @@
-"""The arguments that several commands share."""
+"""The arguments that several commands share. Each is named as in the library's functions."""
 
 import json
-from typing import Annotated, Any, Literal
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-from typer import Argument, Option
+import click
 
-from callgauge.core.errors import InputError
-
-RunName = Annotated[str, Argument(metavar="RUN", help="A run's name, or the path of its file.")]
-AsJson = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
-Concurrency = Annotated[
-    int | None,
-    Option(metavar="N", help="The most requests in flight. By default the run finds the limit."),
-]
-MaxRetries = Annotated[
-    int | None, Option(metavar="N", help="Further attempts at a request that fails. [default: 8]")
-]
-Timeout = Annotated[
-    float | None, Option(metavar="SECONDS", help="The time limit of one attempt. [default: 600]")
-]
-Errors = Annotated[
-    Literal["zero", "skip"] | None,
-    Option(help="Close the run although some requests fail: score them 0, or leave them out."),
-]
-Headers = Annotated[
-    list[str] | None,
-    Option(
-        "--header",
-        metavar="'NAME: VALUE'",
-        help="An extra HTTP header; may be repeated. '$VAR' as the value names a variable.",
-    ),
-]
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-def parse_headers(lines: list[str] | None) -> dict[str, str]:
-    pairs = [line.partition(":") for line in lines or ()]
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def add(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
+
+
+def _headers(context: click.Context, option: click.Parameter, lines: tuple[str]) -> dict[str, str]:
+    pairs = [line.partition(":") for line in lines]
     if not all(colon for _, colon, _ in pairs):
-        raise InputError("A --header has no colon. Write it like 'X-Team: search'.")
+        raise click.BadParameter("write it like 'X-Team: search'.")
     return {name.strip(): value.strip() for name, _, value in pairs}
 
 
-def parse_object(flag: str, text: str | None) -> dict[str, Any]:
+def _object(context: click.Context, option: click.Parameter, text: str | None) -> dict[str, Any]:
     try:
         value = json.loads(text or "{}")
     except (ValueError, RecursionError):
         value = None
     if not isinstance(value, dict):
-        raise InputError(f"{flag} must be a JSON object, such as '{{\"top_k\": 20}}'.")
+        raise click.BadParameter("it must be a JSON object, such as '{\"top_k\": 20}'.")
     return value
+
+
+as_json = click.option(
+    "--json", "as_json", is_flag=True, help="Print JSON alone on standard output."
+)
+
+sampling = together(
+    click.option("--temperature", type=float, metavar="T", help="Replaces the suite's own."),
+    click.option("--top-p", type=float, metavar="P", help="Nucleus sampling."),
+    click.option("--max-tokens", type=click.IntRange(1), metavar="N", help="The limit of a reply."),
+    click.option("--seed", type=int, metavar="N", help="The model's sampling seed."),
+    click.option("--reasoning-effort", metavar="LEVEL", help="Passed to the model as it is."),
+    click.option("--extra-body", metavar="JSON", callback=_object, help="Extra request fields."),
+)
+
+attempt = together(
+    click.option(
+        "--header",
+        "headers",
+        metavar="'NAME: VALUE'",
+        multiple=True,
+        callback=_headers,
+        help="An extra HTTP header; may be repeated. '$VAR' as the value names a variable.",
+    ),
+    click.option(
+        "--concurrency",
+        type=int,
+        metavar="N",
+        help="The most requests in flight. By default the run finds the limit.",
+    ),
+    click.option(
+        "--max-retries", type=int, metavar="N", help="Further attempts at a request. [default: 8]"
+    ),
+    click.option(
+        "--timeout", type=float, metavar="SECONDS", help="The limit of one attempt. [default: 600]"
+    ),
+    click.option(
+        "--errors",
+        type=click.Choice(["zero", "skip"]),
+        help="Close the run although some requests fail: score them 0, or leave them out.",
+    ),
+)

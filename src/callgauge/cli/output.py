@@ -1,11 +1,12 @@
 """How commands print, and which codes they exit with."""
 
 import json
+import sys
 from collections.abc import Callable, Iterable
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
-import typer
+import click
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -61,11 +62,11 @@ def play_and_report(play: Callable[["Watcher"], "Run"], as_json: bool) -> None:
     except Interrupted as interrupt:
         run = interrupt.run
     except KeyboardInterrupt:
-        typer.echo("Interrupted before anything was asked.", err=True)
-        raise typer.Exit(Exit.INCOMPLETE) from None
+        click.echo("Interrupted before anything was asked.", err=True)
+        sys.exit(Exit.INCOMPLETE)
     print_summary(run, as_json)
     if run.status != "complete":
         if as_json:
             reasons = [run.summary.stopped, *(error.reason for error in run.summary.errors)]
-            typer.echo(f"Incomplete. {safe(next(filter(None, reasons), ''))}", err=True)
-        raise typer.Exit(Exit.INCOMPLETE)
+            click.echo(f"Incomplete. {safe(next(filter(None, reasons), ''))}", err=True)
+        sys.exit(Exit.INCOMPLETE)

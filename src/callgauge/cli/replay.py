@@ -1,7 +1,7 @@
-from typing import TYPE_CHECKING, Annotated
+import sys
+from typing import TYPE_CHECKING
 
-import typer
-from typer import Argument, Option
+import click
 
 from callgauge.cli.output import Exit, print_json, print_summary
 
@@ -11,12 +11,15 @@ if TYPE_CHECKING:
 _SHOWN_LINES = 20
 
 
-def replay(
-    file: Annotated[str, Argument(metavar="FILE", help="JSON Lines, plain or gzip.")],
-    name: Annotated[str | None, Option(metavar="RUN", help="Also store it as a run.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print a JSON line for each line.")] = False,
-) -> None:
-    """Score replies that were made elsewhere."""
+@click.command()
+@click.argument("file")
+@click.option("--name", metavar="RUN", help="Also store the results as a run.")
+@click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each line.")
+def replay(file: str, name: str | None, as_json: bool) -> None:
+    """Score replies that were made elsewhere.
+
+    FILE is JSON Lines, plain or gzip. A line has `suite`, `task`, `mode` and `replies`.
+    """
     from callgauge import api
 
     results = api.replay(file, name=name)
@@ -31,7 +34,7 @@ def replay(
     errors = [f"{one.id}: {one.reason}" for one in results if one.score is None]
     _complain("Expectation not met", unmet)
     _complain("No score", errors)
-    raise typer.Exit(Exit.FAILED if unmet else Exit.INCOMPLETE if errors else Exit.DONE)
+    sys.exit(Exit.FAILED if unmet else Exit.INCOMPLETE if errors else Exit.DONE)
 
 
 def _print_totals(results: list["Replayed"]) -> None:
@@ -55,6 +58,6 @@ def _complain(heading: str, lines: list[str]) -> None:
     from callgauge.report.terminal import safe
 
     if lines:
-        typer.echo(f"{heading} in {count(len(lines), 'line')}:", err=True)
+        click.echo(f"{heading} in {count(len(lines), 'line')}:", err=True)
     for line in lines[:_SHOWN_LINES]:
-        typer.echo(f"  {safe(line)}", err=True)
+        click.echo(f"  {safe(line)}", err=True)

@@ -1,8 +1,12 @@
+import click
+
 from callgauge.cli import options
 from callgauge.cli.output import print_all, print_json
 
 
-def runs(as_json: options.AsJson = False) -> None:
+@click.command()
+@options.as_json
+def runs(as_json: bool) -> None:
     """List the stored runs."""
     from callgauge import api
     from callgauge.report.runs import render

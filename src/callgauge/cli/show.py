@@ -1,23 +1,19 @@
-from typing import Annotated
-
-from typer import Option
+import click
 
 from callgauge.cli import options
 from callgauge.cli.output import print_all, print_json, print_summary
 
 
-def show(
-    run: options.RunName,
-    task: Annotated[
-        str | None,
-        Option(metavar="ID", help="This task's transcript, expected call and difference."),
-    ] = None,
-    failures: Annotated[
-        bool, Option("--failures", help="Every episode that failed or has no score.")
-    ] = False,
-    as_json: options.AsJson = False,
-) -> None:
-    """Show a run's scores, or single episodes."""
+@click.command()
+@click.argument("run")
+@click.option("--task", metavar="ID", help="This task's transcript, expected call and difference.")
+@click.option("--failures", is_flag=True, help="Every episode that failed or has no score.")
+@options.as_json
+def show(run: str, task: str | None, failures: bool, as_json: bool) -> None:
+    """Show a run's scores, or single episodes.
+
+    RUN is a run's name, or the path of its file.
+    """
     from msgspec.structs import asdict
 
     from callgauge import api

@@ -1,8 +1,12 @@
+import click
+
 from callgauge.cli import options
 from callgauge.cli.output import print_all, print_json
 
 
-def suites(as_json: options.AsJson = False) -> None:
+@click.command()
+@options.as_json
+def suites(as_json: bool) -> None:
     """List the benchmarks, groups and suites."""
     from callgauge import api
     from callgauge.report.terminal import plain, table

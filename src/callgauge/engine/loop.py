@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Any
 
 from msgspec import Struct
@@ -82,7 +83,7 @@ async def play(job: Job, models: Mapping[Role, Model], journal: Journal) -> Epis
 async def _converse(
     suite: Suite[Any], environment: Environment, agent: Model, record: Record
 ) -> _Outcome:
-    async with asyncio.timeout(suite.step_seconds):
+    async with _time_limit(suite):
         turn = await environment.start()
     while isinstance(turn, Request) and record.replies < suite.max_replies:
         record.asked(turn)
@@ -91,13 +92,17 @@ async def _converse(
         if reply.failure:
             verdict = await environment.forfeit(_FAILURES[reply.failure])
             return _Outcome(Ending.MODEL_FAILURE, reply.failure, verdict)
-        async with asyncio.timeout(suite.step_seconds):
+        async with _time_limit(suite):
             turn = await environment.step(reply)
     end = turn if isinstance(turn, End) else End("max_replies", cut_off=True)
     record.messages += end.messages
-    async with asyncio.timeout(suite.step_seconds):
+    async with _time_limit(suite):
         verdict = await environment.verdict()
     return _Outcome(Ending.LIMIT if end.cut_off else Ending.FINISHED, end.detail, verdict)
+
+
+def _time_limit(suite: Suite[Any]) -> AbstractAsyncContextManager[object]:
+    return asyncio.timeout(suite.step_seconds) if suite.step_seconds else nullcontext()
 
 
 def _classify(error: BaseException) -> Fault:

@@ -15,8 +15,12 @@ class Traffic(Protocol):
         """How many episodes it takes to keep them busy just now."""
         ...
 
+    def close(self) -> None:
+        """Send nothing more."""
+        ...
+
     async def drain(self) -> None:
-        """Send nothing more, and wait for the replies that are under way."""
+        """Wait for the replies that are under way."""
         ...
 
 
@@ -27,11 +31,14 @@ class Stop:
         self.reason = ""
         self.grace = 0.0
         self.requested = asyncio.Event()
+        self.at_once: Callable[[], None] = lambda: None
+        """Called by `request`, before any other task can take a step."""
 
     def request(self, reason: str, grace: float) -> None:
         """`grace` is how many seconds the replies that are being paid for may still take."""
         if not self.reason:
             self.reason, self.grace = reason, grace
+            self.at_once()
             self.requested.set()
 
 
@@ -39,6 +46,7 @@ async def schedule(
     jobs: Iterable[T], play: Callable[[T], Awaitable[None]], traffic: Traffic, stop: Stop
 ) -> None:
     """Play the jobs, starting them in order, until none is left or a stop is requested."""
+    stop.at_once = traffic.close
     work = asyncio.create_task(_play_all(jobs, play, traffic, stop))
     stopped = asyncio.create_task(stop.requested.wait())
     try:

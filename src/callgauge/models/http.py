@@ -41,7 +41,7 @@ class Http:
             headers=headers,
             cookie_jar=aiohttp.DummyCookieJar(),
             # The total, since keep-alive bytes would defeat a limit on each read.
-            timeout=aiohttp.ClientTimeout(total=timeout, connect=CONNECT_SECONDS),
+            timeout=aiohttp.ClientTimeout(total=timeout, sock_connect=CONNECT_SECONDS),
         )
 
     async def close(self) -> None:

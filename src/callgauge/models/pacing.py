@@ -10,6 +10,9 @@ from callgauge.models.transient import TransientError
 
 START = 8
 CEILING = 512
+LONE_REFUSAL = 8
+"""A refusal after this many answers is ignored. Shared servers refuse a few requests whatever the
+load, while a real limit at once refuses the next request too."""
 QUEUEING = 3.0
 """A server that never refuses queues instead. Replies this many times slower than the first ones
 show that, and more requests would only wait there until they time out."""
@@ -25,24 +28,30 @@ class Window:
         self._double_until = float(self._ceiling)
         self._peak = self._size
         self._first_seconds: list[float] = []
+        self._answers_since_refusal = LONE_REFUSAL
 
     @property
     def size(self) -> int:
         return int(self._size)
 
     def answered(self, seconds: float, was_full: bool) -> None:
+        self._answers_since_refusal += 1
         if len(self._first_seconds) < START:
             self._first_seconds.append(seconds)
         usual = sum(self._first_seconds) / len(self._first_seconds)
         if not was_full or (seconds > QUEUEING * usual and not self._is_fixed):
             return
         # Double with each round of replies until refused. After that, probe gently: one more place
-        # a round, and never so fast that more than one request in 25 is refused.
-        step = 1 if self._size < self._double_until else 1 / max(self._size, 25)
+        # every second round, and at most one in 50 replies.
+        step = 1 if self._size < self._double_until else 1 / max(2 * self._size, 50)
         self._size = min(self._size + step, self._ceiling)
 
     def refused(self) -> None:
         """One refusal is one request too many, so a burst of them lands right on the limit."""
+        is_alone = self._answers_since_refusal >= LONE_REFUSAL
+        self._answers_since_refusal = 0
+        if is_alone or self._size == 1:
+            return
         if self._double_until:
             self._peak, self._double_until = self._size, 0
         self._size = max(self._size - 1, 1)
@@ -75,9 +84,12 @@ class Paced:
         finally:
             self._leave()
 
-    async def drain(self) -> None:
-        """Let nothing more through, and wait for the replies that are being paid for."""
+    def close(self) -> None:
+        """Let nothing more through. Requests that are waiting wait until they are cancelled."""
         self._held_until = math.inf
+
+    async def drain(self) -> None:
+        """Wait for the replies that are being paid for."""
         if self._in_flight:
             self._idle.clear()
             await self._idle.wait()
@@ -104,6 +116,9 @@ class Paced:
             if not turn.cancelled():  # The place was given just before the cancellation came.
                 self._leave()
             raise
+        if self._held_until == math.inf:  # Closed since the place was given.
+            self._leave()
+            await self._enter()
 
     def _leave(self) -> None:
         self._in_flight -= 1

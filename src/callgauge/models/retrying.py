@@ -24,7 +24,7 @@ class Retrying:
         self._model = model
         self._max_retries = max_retries
         self._patience = min(sum(map(_backoff, range(min(max_retries, 100)))), MAX_TOTAL_WAIT)
-        self._has_answered = False
+        self._is_there = False
         self._failures = 0
         self._failing_since = 0.0
 
@@ -41,7 +41,7 @@ class Retrying:
                     raise RequestError(f"{error} ({count(attempts, 'attempt')})") from error
                 await asyncio.sleep(wait)
             else:
-                self._has_answered, self._failures = True, 0
+                self._is_there, self._failures = True, 0
                 return reply
 
     def _watch(self, error: TransientError) -> None:
@@ -52,7 +52,8 @@ class Retrying:
         seconds, asked = time.monotonic() - self._failing_since, error.wait or 0.0
         if asked > MAX_TOTAL_WAIT:
             raise FatalRequestError(f"{error} The server asks for a pause of {asked:,.0f} s.")
-        if error.no_server and not self._has_answered and seconds >= WRONG_URL_SECONDS:
+        self._is_there |= not error.no_server
+        if not self._is_there and seconds >= WRONG_URL_SECONDS:
             raise FatalRequestError(str(error))
         # A server that names its wait gets a few such waits: a limit by the minute is no outage.
         if self._failures >= OUTAGE_FAILURES and seconds >= max(self._patience, 4 * asked):

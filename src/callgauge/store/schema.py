@@ -9,6 +9,7 @@ APPLICATION_ID = int.from_bytes(b"CALL")
 VERSION = 1
 
 # Transcripts have a table of their own, so that a report never has to read past them.
+# The journal has no index: it is written a row at a time, and read only in one sweep.
 TABLES = (
     "CREATE TABLE run (header TEXT NOT NULL)",
     """CREATE TABLE episodes (
@@ -22,8 +23,7 @@ TABLES = (
     """CREATE TABLE journal (
         suite TEXT NOT NULL, task TEXT NOT NULL, trial INTEGER NOT NULL,
         channel TEXT NOT NULL, position INTEGER NOT NULL,
-        value TEXT NOT NULL,
-        PRIMARY KEY (task, suite, trial, channel, position)
+        value TEXT NOT NULL
     )""",
 )
 

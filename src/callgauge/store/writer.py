@@ -1,7 +1,7 @@
 """Writing a run file. Each write is on disk, as far as `kill -9` goes, when its method returns."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
@@ -17,6 +17,11 @@ from callgauge.core.run import Header
 from callgauge.store import schema
 
 _encode = msgspec.json.Encoder().encode
+
+_ADD_EPISODE = """INSERT INTO episodes VALUES (NULL, ?, ?, ?, ?, CAST(? AS TEXT))
+    ON CONFLICT (task, suite, trial) DO UPDATE SET score = excluded.score, record = excluded.record"""
+_ADD_TRANSCRIPT = """INSERT OR REPLACE INTO transcripts
+    SELECT id, CAST(? AS TEXT) FROM episodes WHERE suite = ? AND task = ? AND trial = ?"""
 
 
 class RunWriter:
@@ -62,46 +67,47 @@ class RunWriter:
             db.execute("INSERT INTO run VALUES (CAST(? AS TEXT))", (_encode(header),))
 
     def keep(self, key: Key, slot: Slot, value: bytes) -> None:
-        with self._transaction() as db:
-            db.execute(
-                "INSERT INTO journal VALUES (?, ?, ?, ?, ?, CAST(? AS TEXT))", (*key, *slot, value)
-            )
+        self._execute(
+            "INSERT INTO journal VALUES (?, ?, ?, ?, ?, CAST(? AS TEXT))", *key, *slot, value
+        )
 
     def forget(self, key: Key) -> None:
-        with self._transaction() as db:
-            db.execute("DELETE FROM journal WHERE suite = ? AND task = ? AND trial = ?", key)
+        self._execute("DELETE FROM journal WHERE suite = ? AND task = ? AND trial = ?", *key)
 
-    def add(self, episode: Episode) -> None:
-        """Store an episode, in place of an earlier attempt at it."""
-        score = episode.verdict.score if episode.verdict else None
-        record = _encode(replace(episode, transcript=Transcript()))
+    def add(self, episodes: Sequence[Episode]) -> None:
+        """Store episodes, each in place of an earlier attempt at it."""
         with self._transaction() as db:
-            db.execute(
-                """INSERT INTO episodes VALUES (NULL, ?, ?, ?, ?, CAST(? AS TEXT))
-                ON CONFLICT (task, suite, trial)
-                DO UPDATE SET score = excluded.score, record = excluded.record""",
-                (*episode.key, score, record),
+            db.executemany(_ADD_EPISODE, map(_episode_row, episodes))
+            db.executemany(
+                _ADD_TRANSCRIPT, ((_encode(one.transcript), *one.key) for one in episodes)
             )
-            db.execute(
-                """INSERT OR REPLACE INTO transcripts
-                SELECT id, CAST(? AS TEXT) FROM episodes
-                WHERE suite = ? AND task = ? AND trial = ?""",
-                (_encode(episode.transcript), *episode.key),
-            )
+
+    def _execute(self, statement: str, *values: object) -> None:
+        """A statement that is a transaction by itself."""
+        try:
+            self._connection().execute(statement, values)
+        except sqlite3.Error as error:
+            raise self._explain(error) from error
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         try:
-            self._db = self._db or self._connect()
-            with self._db:
-                self._db.execute("BEGIN")
-                yield self._db
+            with self._connection() as db:
+                db.execute("BEGIN")
+                yield db
         except sqlite3.Error as error:
-            raise StorageError(
-                f"Cannot write {self.path}: {error}. Check that the disk has room."
-            ) from error
+            raise self._explain(error) from error
 
-    def _connect(self) -> sqlite3.Connection:
-        db = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
-        db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
-        return db
+    def _explain(self, error: sqlite3.Error) -> StorageError:
+        return StorageError(f"Cannot write {self.path}: {error}. Check that the disk has room.")
+
+    def _connection(self) -> sqlite3.Connection:
+        if not self._db:
+            self._db = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
+            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+        return self._db
+
+
+def _episode_row(episode: Episode) -> tuple[object, ...]:
+    score = episode.verdict.score if episode.verdict else None
+    return (*episode.key, score, _encode(replace(episode, transcript=Transcript())))

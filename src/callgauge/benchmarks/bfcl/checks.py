@@ -9,37 +9,33 @@ from callgauge.calls import Call
 from callgauge.core.text import code, count, shorten
 from callgauge.core.verdict import Kind, Mistake
 
+Findings = tuple[Mistake | None, Mistake | None]
+"""What the official check found, and what the strict one did."""
+
 Table = list[list[Mistake | None]]
 """For each answer, what is wrong with each call as a match for it."""
 
 Pairs = dict[int, int]
 """The answer that each matched call was given to, both by position."""
 
+_OUT_OF_ORDER = Mistake(
+    Kind.WRONG_ARGUMENT,
+    "the calls are right, but the official checker does not accept them in this order",
+)
 
-def official(
-    calls: Sequence[Call], answers: Sequence[Answer], language: Language
-) -> Mistake | None:
-    """Each answer in turn takes the first free call that fits, and never gives it back."""
+
+def check(calls: Sequence[Call], answers: Sequence[Answer], language: Language) -> Findings:
     if len(calls) != len(answers):
-        return _wrong_count(calls, answers)
+        return both(_wrong_count(calls, answers))
     table = _compare_all(calls, answers, language, values.official_form)
-    pairs: Pairs = {}
-    for answer, row in enumerate(table):
-        free = [call for call, mistake in enumerate(row) if mistake is None and call not in pairs]
-        if not free:
-            return _unmatched(table) or Mistake(
-                Kind.WRONG_ARGUMENT,
-                "the calls are right, but the official checker does not accept them in this order",
-            )
-        pairs[free[0]] = answer
-    return None
+    if mistake := _unmatched(table):
+        return both(mistake)
+    strict = _unmatched(_compare_all(calls, answers, language, values.strict_form))
+    return None if _greedy_succeeds(table) else _OUT_OF_ORDER, strict
 
 
-def strict(calls: Sequence[Call], answers: Sequence[Answer], language: Language) -> Mistake | None:
-    """Any pairing of calls and answers will do, but signs and decimal points count."""
-    if len(calls) != len(answers):
-        return _wrong_count(calls, answers)
-    return _unmatched(_compare_all(calls, answers, language, values.strict_form))
+def both(mistake: Mistake) -> Findings:
+    return mistake, mistake
 
 
 def describe(answer: Answer) -> str:
@@ -112,3 +108,13 @@ def _pair(answer: int, table: Table, pairs: Pairs, tried: set[int]) -> bool:
                 pairs[call] = answer
                 return True
     return False
+
+
+def _greedy_succeeds(table: Table) -> bool:
+    """Officially, each answer in turn takes the first free call that fits, and keeps it."""
+    free = list(range(len(table)))
+    for row in table:
+        if (taken := next((call for call in free if row[call] is None), None)) is None:
+            return False
+        free.remove(taken)
+    return True

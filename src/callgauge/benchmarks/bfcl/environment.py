@@ -1,15 +1,13 @@
 """A single-turn episode: one request, one reply, and its verdict."""
 
 from callgauge.benchmarks.bfcl import checks, decoding, requests
+from callgauge.benchmarks.bfcl.checks import Findings, both
 from callgauge.benchmarks.bfcl.tasks import Answer, Category, Problem
 from callgauge.calls import Call, TooLarge, Unreadable
 from callgauge.core.chat import Message, Mode, Reply, Request
 from callgauge.core.environment import End, Environment
 from callgauge.core.text import brief, code
 from callgauge.core.verdict import Kind, Mistake, Verdict
-
-Findings = tuple[Mistake | None, Mistake | None]
-"""What the official check found, and what the strict one did."""
 
 
 class SingleTurn(Environment):
@@ -44,7 +42,7 @@ class SingleTurn(Environment):
             calls = decoding.read_calls(self._reply, self._category.language, self._mode)
         except TooLarge as error:
             # Even where no call is wanted: what was not read cannot be credited.
-            return _both(Mistake(Kind.LIMIT, f"the reply was not read: {error}"))
+            return both(Mistake(Kind.LIMIT, f"the reply was not read: {error}"))
         except Unreadable as error:
             return self._without_calls(str(error))
         return self._with_calls(calls) if calls else self._without_calls("it is only text")
@@ -54,12 +52,8 @@ class SingleTurn(Environment):
             return None, None
         if self._category.expects == "no call":
             reason = f"expected no call, got a call to {code(calls[0].name)}"
-            return _both(Mistake(Kind.NEEDLESS_CALL, reason))
-        language = self._category.language
-        return (
-            checks.official(calls, self._answers, language),
-            checks.strict(calls, self._answers, language),
-        )
+            return both(Mistake(Kind.NEEDLESS_CALL, reason))
+        return checks.check(calls, self._answers, self._category.language)
 
     def _without_calls(self, why: str) -> Findings:
         malformed = None
@@ -70,8 +64,4 @@ class SingleTurn(Environment):
         wanted = f"a call to {code(self._answers[0].name)}" if self._answers else "a call"
         text = self._reply.content.strip()
         got = f"the text {brief(text)}" if text else "an empty reply"
-        return _both(malformed or Mistake(Kind.NO_CALL, f"expected {wanted}, got {got}"))
-
-
-def _both(mistake: Mistake) -> Findings:
-    return mistake, mistake
+        return both(malformed or Mistake(Kind.NO_CALL, f"expected {wanted}, got {got}"))

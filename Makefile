@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test quick lint package perf
+
+# The embedded model on a sample of five BFCL categories. It needs no key.
+demo: .venv/demo-ready
+	$(BIN)/callgauge run bfcl/simple_python bfcl/multiple bfcl/parallel bfcl/live_simple \
+		bfcl/irrelevance --model local/SmolLM2-360M-Instruct --limit 5
+
+test: .venv/dev-ready
+	$(BIN)/pytest
+
+quick: .venv/dev-ready
+	$(BIN)/pytest -m "not slow"
+
+lint: .venv/dev-ready
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Installs the built wheel, and the last commit from git, outside the checkout, and runs both.
+package: .venv/dev-ready
+	bash .ci/package $(BIN)/python
+
+perf: .venv/dev-ready
+	$(BIN)/python perf/overhead.py
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "callgauge needs Python 3.11 or later. Name one: make PYTHON=python3.12"; exit 1; }
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+.venv/demo-ready: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable '.[local]'
+	@touch $@
+
+.venv/dev-ready: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable '.[local,dev]'
+	@touch $@ .venv/demo-ready

@@ -1,0 +1,77 @@
+import os
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import PLUGINS, SHARED
+from tests.support.server import Server
+
+sys.path.insert(0, str(PLUGINS))
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"A test may not skip in CI. {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def runs(tmp_path, monkeypatch):
+    """Every test has an empty runs folder and working directory, and none of the user's keys."""
+    for name in list(os.environ):
+        if name.endswith(("_API_KEY", "_BASE_URL")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("CALLGAUGE_RUNS", str(tmp_path / "runs"))
+    monkeypatch.setenv("PYTHONPATH", str(PLUGINS))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "runs"
+
+
+@pytest.fixture
+def server():
+    with Server() as running:
+        yield running
+
+
+@pytest.fixture
+def quick_retries(monkeypatch):
+    from callgauge.models import retrying
+
+    monkeypatch.setattr(retrying, "FIRST_WAIT", 0.002)
+    monkeypatch.setattr(retrying, "LONGEST_WAIT", 0.01)
+    monkeypatch.setattr(retrying, "WRONG_URL_SECONDS", 0.01)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "conformance").is_dir():
+        pytest.skip(
+            f"needs the reference material at {SHARED}; CALLGAUGE_SHARED names another place"
+        )
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def bfcl():
+    """BFCL's wheel, which is downloaded once into the user's cache."""
+    from callgauge import InputError
+    from callgauge.benchmarks.bfcl.wheel import SOURCE
+    from callgauge.sources import fetch
+
+    try:
+        return fetch(SOURCE)
+    except InputError as error:
+        pytest.skip(f"needs BFCL's data: {error}")

@@ -1,0 +1,150 @@
+"""The embedded model, for real: the smallest one is downloaded and converted once."""
+
+import hashlib
+import json
+import shutil
+
+import pytest
+
+from callgauge import InputError
+from callgauge.calls import Unreadable, native
+from callgauge.core.chat import Message, Request, Tool
+from callgauge.models.local import weights
+from callgauge.models.local.grammar import MAX_CALLS
+from tests.support import cli, cli_json
+from tests.support.models import QUESTION, WEATHER, ask, follow_up, with_model
+from tests.support.server import Answer
+
+NAME = "SmolLM2-135M-Instruct"
+GREEDY = {"temperature": 0, "max_tokens": 300}
+
+
+@pytest.fixture(scope="module")
+def gguf():
+    pytest.importorskip("xllamacpp", reason="needs the extra `local`")
+    try:
+        return weights.find(NAME)
+    except InputError as error:
+        pytest.skip(f"needs the model: {error}")
+
+
+def use(action, favour=()):
+    """`favour` steers the model, which is too small to choose well, to certain tokens."""
+    options = {"sampling": GREEDY, "extra_body": {"logit_bias": list(favour)}}
+    return with_model(None, action, name=f"local/{NAME}", **options)
+
+
+@pytest.mark.slow
+def test_the_converted_model_talks_sense_and_knows_its_limit(gguf):
+    async def converse(model):
+        texts = ("What is the capital of France?", "word " * 20_000)
+        return [await model.complete(Request((Message("user", text),))) for text in texts]
+
+    fact, too_long = use(converse)
+    assert "Paris" in fact.message.content
+    assert too_long.failure == "context_overflow"
+
+
+@pytest.mark.slow
+def test_a_call_fits_the_schema_and_its_result_goes_back(gguf):
+    async def converse(model):
+        first = await model.complete(QUESTION)
+        return first, await model.complete(follow_up(QUESTION, first))
+
+    first, second = use(converse, favour=[["{", -100], ["[", -100], ['"', -100]])
+    (call,) = first.message.tool_calls
+    assert (call.name, list(json.loads(call.arguments))) == ("get_weather", ["city"])
+    assert second.usage.input > first.usage.input + first.usage.output
+
+
+@pytest.mark.slow
+def test_the_grammar_leaves_every_choice_to_the_model(gguf):
+    clock = Tool("get_time", "The time.", {"type": "object", "properties": {}})
+    request = Request(QUESTION.messages, (WEATHER, clock))
+
+    def reply(*favour):
+        return use(lambda model: model.complete(request), favour).message
+
+    several = reply(["[", 100], ["time", 100], ["}},", 100], [",", 50])
+    assert [call.name for call in several.tool_calls] == ["get_time"] * MAX_CALLS
+    text = reply(['"', 5], ["{", -100], ['{"', -100], ["[", -100], ["[{", -100])
+    assert (text.tool_calls, bool(text.content)) == ((), True)
+
+
+@pytest.mark.slow
+def test_a_call_that_is_cut_off_is_a_broken_call_and_no_abstention(gguf):
+    options = {"sampling": GREEDY | {"max_tokens": 12}, "extra_body": {"logit_bias": [['{"', 50]]}}
+    reply = ask(None, name=f"local/{NAME}", **options)
+    assert (reply.message.tool_calls[0].name, reply.notes) == ("get_weather", ("truncated",))
+    with pytest.raises(Unreadable):
+        native.read(reply.message.tool_calls)
+
+
+@pytest.mark.slow
+def test_a_gguf_path_runs_from_the_command_line(gguf, bfcl, tmp_path):
+    (tmp_path / "my model.gguf").symlink_to(gguf)
+    for mode in ("fc", "prompt"):
+        options = ("--model", "local/my model.gguf", "--limit", 1, "--max-tokens", 40)
+        result = cli_json("run", "bfcl/simple_python", "bfcl/simple_java", *options, "--mode", mode)
+        assert result["episodes"] == {"planned": 2, "scored": 2, "errors": 0}
+        assert result["usage"]["agent"]["output"] > 0
+
+
+@pytest.mark.slow
+def test_a_hub_repository_is_fetched_once_and_then_works_offline(gguf, server, tmp_path):
+    content = gguf.read_bytes()
+    headers = {"X-Repo-Commit": "a" * 40, "ETag": hashlib.sha256(content).hexdigest()}
+    names = ["README.md", "tiny-F16.gguf", "tiny-Q8_0.gguf"]
+    listing = [{"type": "file", "path": name, "size": 1, "oid": "0"} for name in names]
+    info = {"id": "acme/tiny", "sha": "a" * 40, "siblings": [{"rfilename": one} for one in names]}
+
+    def hub(seen):
+        if "Q8_0" in seen.path:
+            return Answer(content, 200, headers)
+        return listing if "/tree/" in seen.path else info
+
+    server.answer = hub
+    env = {
+        "HF_ENDPOINT": server.origin,
+        "HF_HOME": str(tmp_path / "hub"),
+        "HF_HUB_DISABLE_XET": "1",
+    }
+    env["HF_HUB_CACHE"] = str(tmp_path / "hub" / "hub")
+    command = ("run", "toy/few", "--limit", 1, "--max-tokens", 3, "--model", "local/acme/tiny")
+    assert cli_json(*command, env=env)["status"] == "complete"
+    server.seen.clear()
+    assert cli_json(*command, env=env | {"HF_HUB_OFFLINE": "1"})["status"] == "complete"
+    assert server.seen == []
+    shutil.rmtree(tmp_path / "hub")
+
+
+def test_a_file_that_is_no_model_is_named(gguf, tmp_path, runs):
+    (tmp_path / "bad.gguf").write_text("not a model")
+    assert (
+        "cannot load bad.gguf" in cli("run", "toy/few", "--model", "local/bad.gguf", code=2).stderr
+    )
+    assert list(runs.glob("*.sqlite")) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("SmolLM2-36M", "Nearest: SmolLM2-360M-Instruct"), ("a/b.gguf", "no file a/b.gguf")],
+)
+def test_an_unknown_model_is_explained(name, message):
+    with pytest.raises(InputError, match=message):
+        weights.find(name)
+
+
+def test_choosing_among_a_repositorys_files():
+    files = [
+        "a-q4_k_m.gguf",
+        "a-f16-00001-of-00002.gguf",
+        "a-f16-00002-of-00002.gguf",
+        "mmproj.gguf",
+    ]
+    assert weights.choose_file("o/r", files, "") == files[0]
+    assert weights.choose_file("o/r", files, "F16") == files[1]
+    with pytest.raises(InputError, match="Say which file"):
+        weights.choose_file("o/r", files, "q2")
+    with pytest.raises(InputError, match="holds no GGUF"):
+        weights.choose_file("o/r", ["model.safetensors"], "")
