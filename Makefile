@@ -7,7 +7,7 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # The embedded model on a sample of five BFCL categories. It needs no key.
 demo: .venv/demo-ready
 	$(BIN)/callgauge run bfcl/simple_python bfcl/multiple bfcl/parallel bfcl/live_simple \
-		bfcl/irrelevance --model local/SmolLM2-360M-Instruct --limit 5
+		bfcl/irrelevance --model local/SmolLM2-360M-Instruct --limit 4
 
 test: .venv/dev-ready
 	$(BIN)/pytest

@@ -1,4 +1,4 @@
-"""The harness's own cost on BFCL's single-turn tasks, beside a client that only sends and stores."""
+"""Our own cost on BFCL's single-turn tasks, beside a client that only sends and stores."""
 
 import sys
 
@@ -11,6 +11,7 @@ ROUNDS = 7
 
 
 def main() -> None:
+    rig.compile_package()
     wheel = str(fetch(SOURCE))
     floor, ours, prompted = [], [], []
     with rig.mock() as url:

@@ -1,5 +1,6 @@
 """What the benchmarks share: a mock endpoint on loopback, and measuring a whole command."""
 
+import compileall
 import json
 import os
 import statistics
@@ -13,6 +14,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import callgauge
 
 SHARED = Path(os.environ.get("CALLGAUGE_SHARED") or Path(__file__).parents[2] / "shared")
 CALLGAUGE = str(Path(sys.executable).with_name("callgauge"))
@@ -29,6 +32,11 @@ class Cost:
 
     def __str__(self) -> str:
         return f"{self.cpu:6.2f} s CPU {self.wall:6.2f} s wall {self.megabytes:5.0f} MB"
+
+
+def compile_package() -> None:
+    """As an install does. An editable one may otherwise compile its source at every start."""
+    compileall.compile_dir(Path(callgauge.__file__).parent, quiet=1)
 
 
 def tool(name: str) -> str:

@@ -171,7 +171,7 @@ def test_a_secret_header_is_not_stored_and_must_be_given_again(server, monkeypat
     server.answer = reject_one
     result = run(server, headers={"X-Secret": "hunter22", "X-Team": "$TEAM"})
     assert b"hunter22" not in result.path.read_bytes()
-    with pytest.raises(InputError, match="'X-Secret'.*--header"):
+    with pytest.raises(InputError, match=r"'X-Secret'.*--header"):
         callgauge.resume("r")
     callgauge.resume("r", headers={"X-Secret": "hunter22"})
     assert server.seen[-1].headers["x-team"] == "search"

@@ -51,7 +51,7 @@ def test_a_call_fits_the_schema_and_its_result_goes_back(gguf):
         first = await model.complete(QUESTION)
         return first, await model.complete(follow_up(QUESTION, first))
 
-    first, second = use(converse, favour=[["{", -100], ["[", -100], ['"', -100]])
+    first, second = use(converse, favour=[['{"', 50]])
     (call,) = first.message.tool_calls
     assert (call.name, list(json.loads(call.arguments))) == ("get_weather", ["city"])
     assert second.usage.input > first.usage.input + first.usage.output

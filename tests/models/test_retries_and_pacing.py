@@ -96,7 +96,7 @@ def test_a_given_concurrency_is_reached_and_never_exceeded(server):
 
 
 def play_rounds(window, rounds, capacity, seconds=lambda size: 1.0):
-    """The window's size in each round, against a server that refuses what is beyond its capacity."""
+    """The window's size in each round, at a server that refuses what is beyond its capacity."""
     sizes = []
     for _ in range(rounds):
         sizes.append(size := window.size)

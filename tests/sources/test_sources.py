@@ -104,7 +104,7 @@ def test_a_wheel_comes_through_the_users_pip_settings(tmp_path, monkeypatch):
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
     digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
     assert fetch(Source(f"o/r/{wheel.name}", digest, Wheel("some-data==1.0"))).name == wheel.name
-    with pytest.raises(InputError, match="pip download some-data==2.0` failed"):
+    with pytest.raises(InputError, match=r"pip download some-data==2\.0` failed"):
         fetch(Source("o/r/other.whl", digest, Wheel("some-data==2.0")))
 
 

@@ -19,7 +19,8 @@ from callgauge.store import schema
 _encode = msgspec.json.Encoder().encode
 
 _ADD_EPISODE = """INSERT INTO episodes VALUES (NULL, ?, ?, ?, ?, CAST(? AS TEXT))
-    ON CONFLICT (task, suite, trial) DO UPDATE SET score = excluded.score, record = excluded.record"""
+    ON CONFLICT (task, suite, trial)
+    DO UPDATE SET score = excluded.score, record = excluded.record"""
 _ADD_TRANSCRIPT = """INSERT OR REPLACE INTO transcripts
     SELECT id, CAST(? AS TEXT) FROM episodes WHERE suite = ? AND task = ? AND trial = ?"""
 

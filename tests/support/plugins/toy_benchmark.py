@@ -36,7 +36,7 @@ class Question(Environment):
 
 
 class Workshop(Question):
-    """Tools that act on a folder of the episode's own. Two marks pass, and four steps are allowed."""
+    """Tools that act on a folder of the episode's own. Two marks pass; four is the limit."""
 
     folders = []  # noqa: RUF012
 
