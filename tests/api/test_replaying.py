@@ -44,6 +44,17 @@ def test_expectations(file, expect, unmet):
     assert callgauge.replay(write_lines(file, YES | {"expect": expect}))[0].unmet == unmet
 
 
+def test_each_line_feeds_prerequisites_of_its_own(file):
+    line = {"suite": "toy/recall", "task": "recall_0", "mode": "fc"}
+    lines = [line | {"replies": [{"content": text} for text in texts]} for texts in ("ab", "cd")]
+    lines[1]["replies"].append({"content": "yes"})
+    results = callgauge.replay(write_lines(file, *lines))
+    assert [(one.score, one.observations) for one in results] == [
+        (0, ("a", "b", "")),
+        (1, ("c", "d", "yes")),
+    ]
+
+
 def test_in_a_stored_run_repeats_are_trials(file):
     write_lines(file, YES, YES | {"replies": [], "mode": "prompt"}, YES | {"task": "few_1"})
     callgauge.replay(file, name="r")

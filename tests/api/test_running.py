@@ -203,6 +203,33 @@ def test_bad_arguments_are_refused_before_anything_is_spent(server, runs, option
     assert (server.seen, list(runs.glob("*.sqlite"))) == ([], [])
 
 
+def test_a_groups_suite_that_cannot_run_is_left_out_and_named(server, caplog):
+    result = run(server, "toy/weighted", mode="prompt")
+    assert list(result.summary.skipped) == ["toy/many"]
+    assert "Leaving out toy/many. It has no mode 'prompt'" in caplog.text
+    assert (result.status, result.scores["toy/weighted"].score) == ("complete", None)
+
+
+def test_clusters_can_be_the_unit_that_is_scored(server):
+    server.answer = lambda seen: completion("no" if question(seen) == "pairs_3" else "yes")
+    result = run(server, "toy/pairs", mode="prompt")
+    score = result.scores["toy/pairs"]
+    assert (score.score, score.scored, score.tags) == (0.5, 4, {"turn 0": 1, "turn 1": 0.5})
+    assert result.summary.caveats == {"This mode is not official.": ["toy/pairs"]}
+
+
+def test_prerequisites_are_played_once_a_trial_and_survive_a_resume(server):
+    server.answer = lambda seen: error(400) if question(seen) == "chat_1" else completion("yes")
+    assert run(server, "toy/recall", trials=2).summary.episodes.errors == 6
+    server.seen.clear()
+    server.script(completion("yes"))
+    result = callgauge.resume("r")
+    assert sorted(map(question, server.seen)) == sorted(
+        ["chat_1", "recall_0", "recall_1", "recall_2"] * 2
+    )
+    assert (result.scores["toy/recall"].score, result.summary.usage["agent"].replies) == (1, 10)
+
+
 def test_gold_needs_a_gold_policy():
-    with pytest.raises(InputError, match="no gold policy for toy/many"):
+    with pytest.raises(InputError, match=r"toy/many cannot run\. It has no gold policy"):
         callgauge.run("toy/many", "baseline/gold")

@@ -10,6 +10,7 @@ from callgauge.analysis.intervals import Estimate
 from callgauge.core.episode import Episode
 from callgauge.core.run import ErrorPolicy, Header, SuitePlan
 from callgauge.core.suite import Group
+from callgauge.core.verdict import Verdict
 
 
 class Score(Struct, frozen=True, kw_only=True):
@@ -29,28 +30,58 @@ class Score(Struct, frozen=True, kw_only=True):
     """For a group: how its score is made."""
     missing: tuple[str, ...] = ()
     """For a group: the parts that have no score."""
+    metrics: dict[str, float] = {}
+    """For a suite: the mean of each metric, over the episodes that have it."""
+    tags: dict[str, float] = {}
+    """For a suite: the mean score of the tasks with each tag."""
+
+
+class _Means:
+    def __init__(self) -> None:
+        self.totals: dict[str, float] = defaultdict(float)
+        self.counts: dict[str, int] = defaultdict(int)
+
+    def add(self, name: str, value: float) -> None:
+        self.totals[name] += value
+        self.counts[name] += 1
+
+    def means(self) -> dict[str, float]:
+        return {name: self.totals[name] / count for name, count in sorted(self.counts.items())}
 
 
 class _Suite:
     def __init__(self, plan: SuitePlan) -> None:
         self.plan = plan
         self.scored = self.errors = 0
-        self.totals: dict[str, float] = defaultdict(float)
-        self.sizes: dict[str, int] = defaultdict(int)
-        self.strict_total: float | None = None
+        self.metrics, self.tags = _Means(), _Means()
+        self._units: dict[tuple[str, str, int], tuple[float, float | None]] = {}
+        """The score and strict score of each task, or of each cluster where those are scored."""
 
     @property
     def counted(self) -> int:
-        return sum(self.sizes.values())
+        return len(self._units)
 
-    def count(self, cluster: str, score: float, strict: float | None) -> None:
-        self.totals[cluster] += score
-        self.sizes[cluster] += 1
-        if strict is not None:
-            self.strict_total = (self.strict_total or 0.0) + strict
+    def count(self, episode: Episode, verdict: Verdict) -> None:
+        unit = (episode.cluster, "" if self.plan.by_cluster else episode.task, episode.trial)
+        score, strict = verdict.score, verdict.strict
+        if earlier := self._units.get(unit):
+            score = min(score, earlier[0])
+            strict = None if strict is None or earlier[1] is None else min(strict, earlier[1])
+        self._units[unit] = (score, strict)
+        for name, value in verdict.metrics.items():
+            self.metrics.add(name, value)
+        for tag in episode.tags:
+            self.tags.add(tag, verdict.score)
 
     def estimate(self) -> Estimate:
-        return intervals.clustered([(self.totals[name], size) for name, size in self.sizes.items()])
+        clusters = _Means()
+        for (cluster, _, _), (score, _) in self._units.items():
+            clusters.add(cluster, score)
+        return intervals.clustered([(clusters.totals[c], n) for c, n in clusters.counts.items()])
+
+    def strict(self) -> float | None:
+        known = [strict for _, strict in self._units.values() if strict is not None]
+        return math.fsum(known) / self.counted if known else None
 
 
 class Scoreboard:
@@ -65,14 +96,16 @@ class Scoreboard:
         suite = self._suites[episode.suite]
         if verdict := episode.verdict:
             suite.scored += 1
-            suite.count(episode.cluster, verdict.score, verdict.strict)
+            suite.count(episode, verdict)
         else:
             suite.errors += 1
             if self._policy == "zero":
-                suite.count(episode.cluster, 0.0, None)
+                suite.count(episode, Verdict(0.0))
 
     def scores(self) -> dict[str, Score]:
-        estimates = {name: suite.estimate() for name, suite in self._suites.items() if suite.sizes}
+        estimates = {
+            name: suite.estimate() for name, suite in self._suites.items() if suite.counted
+        }
         suites = {name: self._score({name: 1.0}, estimates) for name in self._suites}
         return suites | {g.name: self._score(g.weights, estimates, g) for g in self._groups}
 
@@ -99,11 +132,13 @@ class Scoreboard:
             official=group.official if group else True,
             rule=group.about if group else None,
             missing=missing if group else (),
+            metrics={} if group else parts[0].metrics.means(),
+            tags={} if group else parts[0].tags.means(),
         )
 
 
 def _strict(parts: list[_Suite], weights: dict[str, float]) -> float | None:
-    if any(part.strict_total is None for part in parts):
+    shares = [(weights[part.plan.name], part.strict()) for part in parts]
+    if any(strict is None for _, strict in shares):
         return None
-    shares = (weights[part.plan.name] * ((part.strict_total or 0) / part.counted) for part in parts)
-    return math.fsum(shares) / math.fsum(weights.values())
+    return math.fsum(w * (strict or 0) for w, strict in shares) / math.fsum(weights.values())

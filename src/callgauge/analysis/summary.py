@@ -41,6 +41,10 @@ class Summary(Struct, frozen=True, kw_only=True):
     """The commonest reasons for having no score. The kind is the role that failed."""
     notes: dict[str, int]
     """How many of the agent's replies carried each note."""
+    caveats: dict[str, list[str]]
+    """Each reason why a score is not comparable with official ones, and the suites it concerns."""
+    skipped: dict[str, str]
+    """The suites of a named group that could not run, and why."""
     usage: dict[Role, Usage]
     served_by: list[str]
     stopped: str | None
@@ -76,8 +80,9 @@ def summarise(run: str, header: Header, episodes: Iterable[Episode]) -> Summary:
     usage: dict[Role, Usage] = defaultdict(Usage)
     served_by = set()
     for episode in episodes:
-        board.add(episode)
-        if fault := episode.fault:
+        if episode.is_scored:
+            board.add(episode)
+        if episode.is_scored and (fault := episode.fault):
             errors.add(fault.message, fault.source, episode.task, fault.message)
         elif mistake := episode.verdict and episode.verdict.mistake:
             failures.add(mistake.kind, mistake.kind.value, episode.task, mistake.reason)
@@ -100,6 +105,8 @@ def summarise(run: str, header: Header, episodes: Iterable[Episode]) -> Summary:
         failures=failures.commonest(),
         errors=errors.commonest(),
         notes=dict(notes.most_common()),
+        caveats=_caveats(header),
+        skipped=header.skipped,
         usage=dict(usage),
         served_by=sorted(served_by - {""}),
         stopped=None if is_complete else header.stopped or None,
@@ -107,6 +114,14 @@ def summarise(run: str, header: Header, episodes: Iterable[Episode]) -> Summary:
         settings=header.settings,
         fingerprints={plan.name: plan.fingerprint for plan in header.suites},
     )
+
+
+def _caveats(header: Header) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for plan in header.suites:
+        for text in plan.caveats:
+            found.setdefault(text, []).append(plan.name)
+    return found
 
 
 def _count(suites: list[Score]) -> Counts:

@@ -56,6 +56,8 @@ def _settings(header: Header) -> Iterator[tuple[str, Any]]:
     yield "--task", ", ".join(sorted(set(settings.tasks))) or None
     yield "--limit", settings.limit
     yield "--trials", settings.trials
+    yield "--prompts", settings.options.prompts
+    yield "--search", settings.options.search
     for role, spec in settings.models.items():
         yield from _model("--" if role == "agent" else f"--{role}-", spec)
 

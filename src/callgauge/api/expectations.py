@@ -6,8 +6,6 @@ import json
 import math
 from collections.abc import Iterator
 
-import msgspec
-
 from callgauge.core.chat import Request
 from callgauge.core.episode import Episode
 from callgauge.core.text import brief
@@ -41,6 +39,6 @@ def request_digest(request: Request) -> str:
         for message in request.messages
         if message.role in ("system", "user")
     ]
-    tools = [{"type": "function", "function": msgspec.to_builtins(tool)} for tool in request.tools]
+    tools = [{"type": "function", "function": tool.document()} for tool in request.tools]
     text = json.dumps({"messages": messages, "tools": tools}, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -1,10 +1,12 @@
 """From settings to the episodes that a run must play."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from callgauge.benchmarks import find_groups, find_suites
 from callgauge.core.chat import Mode
@@ -14,8 +16,11 @@ from callgauge.core.suite import Suite, Task
 from callgauge.core.text import unknown
 from callgauge.core.version import VERSION
 from callgauge.engine.loop import Job
+from callgauge.engine.prerequisites import in_playing_order
 from callgauge.engine.sampling import rank, sample
 from callgauge.models import providers
+
+log = logging.getLogger(__name__)
 
 
 class Plan(Struct, frozen=True):
@@ -28,9 +33,7 @@ class Plan(Struct, frozen=True):
 
 
 def make_plan(settings: Settings) -> Plan:
-    suites = find_suites(settings.suites)
-    for suite in suites:
-        _check_roles(suite, settings)
+    suites, skipped = _runnable(settings)
     modes = {suite.name: choose_mode(suite, settings.mode) for suite in suites}
     tasks = {suite.name: suite.tasks(modes[suite.name]) for suite in suites}
     if settings.tasks:
@@ -40,31 +43,70 @@ def make_plan(settings: Settings) -> Plan:
         for suite in suites
         if tasks[name := suite.name]
     ]
-    if settings.models["agent"].name == providers.GOLD:
-        _check_gold([jobs[0] for jobs in by_suite])
-    header = new_header(settings, by_suite)
+    header = replace(new_header(settings, by_suite), skipped=skipped)
     # In random order, what is scored at any moment is a fair sample of the whole.
-    jobs = sorted((job for jobs in by_suite for job in jobs), key=lambda job: rank(*job.key[:2]))
-    return Plan(header, jobs)
+    jobs = [job for jobs in by_suite for job in jobs]
+    jobs.sort(key=lambda job: rank(job.suite.name, job.task.cluster))
+    return Plan(header, in_playing_order(jobs))
+
+
+def _runnable(settings: Settings) -> tuple[list[Suite[Any]], dict[str, str]]:
+    """A suite that was named must run. One that came with a group is left out if it cannot."""
+    suites, skipped = [], {}
+    for found in find_suites(settings.suites):
+        suite = found.with_options(settings.options)
+        _check_roles(suite, settings)
+        if not (obstacle := _obstacle(suite, settings)):
+            suites.append(suite)
+        elif suite.name in settings.suites:
+            raise InputError(f"{suite.name} cannot run. {obstacle}")
+        else:
+            skipped[suite.name] = obstacle
+    if not suites:
+        raise InputError(f"None of these suites can run. {next(iter(skipped.values()))}")
+    for name, obstacle in skipped.items():
+        log.warning("Leaving out %s. %s", name, obstacle)
+    return suites, skipped
+
+
+def _obstacle(suite: Suite[Any], settings: Settings) -> str | None:
+    if settings.mode and settings.mode not in suite.modes:
+        return f"It has no mode {settings.mode!r}; use {' or '.join(suite.modes)}."
+    if settings.models["agent"].name == providers.GOLD and not suite.has_gold:
+        return "It has no gold policy."
+    return suite.lacks()
 
 
 def new_header(settings: Settings, by_suite: list[list[Job]]) -> Header:
-    suites = tuple(_describe(jobs, settings.trials) for jobs in by_suite)
+    suites = tuple(_describe(jobs, settings) for jobs in by_suite)
     groups = find_groups(settings.suites, {suite.name for suite in suites})
     created = datetime.now(UTC).isoformat(timespec="seconds")
     return Header(created, VERSION, settings, suites, tuple(groups))
 
 
-def _describe(jobs: list[Job], trials: int) -> SuitePlan:
-    suite = jobs[0].suite
+def _describe(jobs: list[Job], settings: Settings) -> SuitePlan:
+    suite, modes = jobs[0].suite, sorted({job.mode for job in jobs})
+    tasks = {job.task.id: job.task for job in jobs}
+    defects = {name: why for name, why in suite.defects.items() if name in tasks}
+    units = {name: task.cluster if suite.by_cluster else name for name, task in tasks.items()}
+    ceiling = 1 - len({units[name] for name in defects}) / len(set(units.values()))
+    # Those who play the other roles are part of the test, like its data and prompts.
+    roles: dict[str, str] = {
+        r: settings.models[r].name for r in suite.needs if r in settings.models
+    }
     return SuitePlan(
         name=suite.name,
-        modes=tuple(sorted({job.mode for job in jobs})),
+        modes=tuple(modes),
         size=suite.size,
-        tasks=len({job.task.id for job in jobs}),
-        episodes=len(jobs) * trials,
-        fingerprint=suite.fingerprint(),
-        defects=dict(suite.defects),
+        tasks=len(tasks),
+        episodes=len(jobs) * settings.trials,
+        fingerprint=suite.fingerprint() | roles,
+        defects=defects,
+        caveats=tuple(dict.fromkeys(text for mode in modes for text in suite.caveats(mode))),
+        capability=suite.capability,
+        by_cluster=suite.by_cluster,
+        floor=suite.floor,
+        ceiling=ceiling if suite.has_gold else None,
     )
 
 
@@ -80,11 +122,6 @@ def _check_roles(suite: Suite[Any], settings: Settings) -> None:
             raise InputError(
                 f"{suite.name} needs a model as its {role}. Name one with --{role}-model."
             )
-
-
-def _check_gold(jobs: list[Job]) -> None:
-    if lacking := [job.suite.name for job in jobs if not job.suite.gold(job.task, job.mode)]:
-        raise InputError(f"There is no gold policy for {', '.join(lacking)}. Choose other suites.")
 
 
 def _only(

@@ -4,26 +4,29 @@ import asyncio
 import functools
 import os
 from collections import Counter
+from collections.abc import Awaitable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from callgauge.api import expectations
 from callgauge.api.driver import drive
 from callgauge.api.planning import choose_mode, new_header
 from callgauge.benchmarks import find_suite
-from callgauge.core.chat import Mode
-from callgauge.core.episode import Episode
+from callgauge.core.chat import Mode, Model, Role
+from callgauge.core.episode import Episode, Transcript
 from callgauge.core.errors import InputError
 from callgauge.core.journal import Journal
 from callgauge.core.run import REPLAYED, Header, ModelSpec, Settings
-from callgauge.core.suite import Suite, Task
+from callgauge.core.suite import Options, Suite, Task
 from callgauge.core.text import unknown
 from callgauge.core.verdict import Kind
 from callgauge.engine import loop
 from callgauge.engine.loop import Job
+from callgauge.engine.prerequisites import Prerequisites
 from callgauge.models.scripted import Scripted
 from callgauge.store import RunReader, RunWriter, run_path
 from callgauge.store.replies import Line, read_lines
@@ -52,25 +55,29 @@ class _Entry(Struct, frozen=True):
 
 
 def replay(
-    file: str | os.PathLike[str], *, name: str | os.PathLike[str] | None = None
+    file: str | os.PathLike[str],
+    *,
+    name: str | os.PathLike[str] | None = None,
+    prompts: Literal["official", "builtin"] | None = None,
 ) -> list[Replayed]:
     """Score each line of a replies file. With a `name`, also store them as a run.
 
     The whole file is checked first: a bad line raises `InputError`, and nothing is scored.
     """
-    entries = _read(Path(file))
+    entries = _read(Path(file), options := Options(prompts))
     with ExitStack() as stack:
         writer = None
         if name is not None:
             writer = stack.enter_context(RunWriter(run_path(name)))
             if RunReader(writer.path).find_header():
                 raise InputError(f"The run {writer.path.stem} exists. Choose another --name.")
-            writer.set_header(_header(entries))
+            writer.set_header(_header(entries, options))
         return drive(_play_all(entries, writer))
 
 
-def _read(path: Path) -> list[_Entry]:
-    suite_named, tasks_of = functools.cache(find_suite), functools.cache(_tasks_by_id)
+def _read(path: Path, options: Options) -> list[_Entry]:
+    suite_named = functools.cache(lambda name: find_suite(name).with_options(options))
+    tasks_of = functools.cache(_tasks_by_id)
     trials: Counter[tuple[str, str]] = Counter()
     entries = []
     for number, line in read_lines(path):
@@ -96,11 +103,11 @@ def _tasks_by_id(suite: Suite[Any], mode: Mode) -> dict[str, Task[Any]]:
     return {task.id: task for task in suite.tasks(mode)}
 
 
-def _header(entries: list[_Entry]) -> Header:
+def _header(entries: list[_Entry], options: Options) -> Header:
     by_suite: dict[str, list[Job]] = {}
     for entry in entries:
         by_suite.setdefault(entry.job.suite.name, []).append(entry.job)
-    settings = Settings(tuple(by_suite), {"agent": ModelSpec(REPLAYED)})
+    settings = Settings(tuple(by_suite), {"agent": ModelSpec(REPLAYED)}, options=options)
     return new_header(settings, list(by_suite.values()))
 
 
@@ -116,12 +123,21 @@ async def _play_all(entries: list[_Entry], writer: RunWriter | None) -> list[Rep
 async def _play(entry: _Entry, writer: RunWriter | None) -> Replayed:
     script = entry.line.script()
     agent = Scripted(script.agent)
-    journal = Journal(keep=functools.partial(writer.keep, entry.job.key) if writer else None)
-    episode = await loop.play(
-        entry.job, {"agent": agent, "user": Scripted(script.user or ())}, journal
-    )
+    models: dict[Role, Model] = {"agent": agent, "user": Scripted(script.user or ())}
+
+    def play_alone(job: Job) -> Awaitable[Episode]:
+        keep = functools.partial(writer.keep, job.key) if writer and job.is_scored else None
+        return loop.play(job, models, Journal(keep=keep))
+
+    # A line's replies feed its prerequisites too, so no two lines share them.
+    chain = Prerequisites(play_alone)
+    episode = await chain.play(entry.job)
     if writer:
         writer.add([episode])
+    seen = [
+        text for one in (*chain.played.values(), episode) for text in one.transcript.observations
+    ]
+    episode = replace(episode, transcript=Transcript(observations=tuple(seen)))
     expect = entry.line.expect
     unmet = list(expectations.unmet(expect, episode, agent.last_request)) if expect else []
     return _result(entry.number if entry.line.id is None else entry.line.id, episode, unmet)

@@ -16,6 +16,7 @@ from callgauge.core.journal import Journal
 from callgauge.core.run import ErrorPolicy
 from callgauge.engine import loop
 from callgauge.engine.loop import Job
+from callgauge.engine.prerequisites import Prerequisites
 from callgauge.engine.progress import Tally
 from callgauge.engine.scheduler import Stop, schedule
 from callgauge.store import RunReader, RunWriter
@@ -49,7 +50,8 @@ class Runner:
             self._writer.set_header(self.header)
             self.tally = Tally(self._writer.path.stem, self._planned, self._scores)
             try:
-                await schedule(self._pending(), partial(self._play, cast), cast, self.stop)
+                chains = Prerequisites(partial(self._play_alone, cast))
+                await schedule(self._pending(), partial(self._play, chains), cast, self.stop)
             finally:
                 self._close()
 
@@ -59,12 +61,24 @@ class Runner:
         if None in self._ended.values():
             yield from (job for job in self._plan.jobs() if self._ended.get(job.key, 0) is None)
 
-    async def _play(self, cast: Cast, job: Job) -> None:
+    async def _play(self, chains: Prerequisites, job: Job) -> None:
         try:
-            episode = await loop.play(job, cast.models(job), self._journal(job))
+            episode = await chains.play(job)
         except StorageError as error:
             self._give_up(error)
             return
+        self._keep(job, episode)
+        assert self.tally
+        self.tally.add(episode.verdict.score if episode.verdict else None)
+        self._watch(episode)
+
+    async def _play_alone(self, cast: Cast, job: Job) -> Episode:
+        episode = await loop.play(job, cast.models(job), self._journal(job))
+        if not job.is_scored:
+            self._keep(job, episode)
+        return episode
+
+    def _keep(self, job: Job, episode: Episode) -> None:
         # Replies are stored as they come. Episodes can wait for one another, which is much
         # cheaper, because the journal rebuilds any that a crash loses.
         if not self._unsaved:
@@ -72,9 +86,6 @@ class Runner:
         self._unsaved.append(episode)
         if not job.suite.replayable:
             self._save()
-        assert self.tally
-        self.tally.add(episode.verdict.score if episode.verdict else None)
-        self._watch(episode)
 
     def _save(self) -> None:
         episodes, self._unsaved = self._unsaved, []

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
@@ -16,6 +16,7 @@ from callgauge.api.runner import Runner
 from callgauge.core.chat import Mode
 from callgauge.core.errors import InputError
 from callgauge.core.run import REPLAYED, Effort, ErrorPolicy, Header, ModelSpec, Settings
+from callgauge.core.suite import Options
 from callgauge.engine.progress import Progress
 from callgauge.models import providers
 from callgauge.store import RunReader, RunWriter, find_run, new_run_name, run_path
@@ -44,6 +45,8 @@ def run(
     trials: int = 1,
     user_model: str | None = None,
     judge_model: str | None = None,
+    prompts: Literal["official", "builtin"] | None = None,
+    search: str | None = None,
     sampling: Mapping[str, Any] | None = None,
     extra_body: Mapping[str, Any] | None = None,
     headers: Mapping[str, str] | None = None,
@@ -65,7 +68,13 @@ def run(
     )
     models = arguments.cast(agent, user=user_model, judge=judge_model)
     settings = Settings(
-        arguments.names(suites), models, mode, arguments.names(tasks), limit, trials
+        arguments.names(suites),
+        models,
+        mode,
+        arguments.names(tasks),
+        limit,
+        trials,
+        Options(prompts, search),
     )
     effort = arguments.effort(Effort(), concurrency, max_retries, timeout)
     path = run_path(new_run_name(model) if name is None else name)

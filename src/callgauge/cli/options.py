@@ -39,6 +39,12 @@ as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print JSON alone on standard output."
 )
 
+prompts = click.option(
+    "--prompts",
+    type=click.Choice(["official", "builtin"]),
+    help="Which prompts to use, where a suite has both. [default: official, if they can be had]",
+)
+
 sampling = together(
     click.option("--temperature", type=float, metavar="T", help="Replaces the suite's own."),
     click.option("--top-p", type=float, metavar="P", help="Nucleus sampling."),

@@ -30,12 +30,15 @@ def print_json(value: object, indent: int | None = 2) -> None:
 
 
 def print_all(parts: Iterable["RenderableType"]) -> None:
+    from rich.text import Text
+
     from callgauge.report.terminal import console
 
     screen = console()
     with screen.capture() as captured:
         for part in parts:
-            screen.print(part)
+            # A sentence is left to the terminal to wrap, so that a command in it can be copied.
+            screen.print(part, soft_wrap=isinstance(part, Text))
     # Tables are padded with spaces to their width, which is noise in a file or a pasted message.
     print("\n".join(line.rstrip(" ") for line in captured.get().split("\n")), end="")
 

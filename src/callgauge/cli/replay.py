@@ -1,8 +1,9 @@
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import click
 
+from callgauge.cli import options
 from callgauge.cli.output import Exit, print_json, print_summary
 
 if TYPE_CHECKING:
@@ -14,15 +15,18 @@ _SHOWN_LINES = 20
 @click.command()
 @click.argument("file")
 @click.option("--name", metavar="RUN", help="Also store the results as a run.")
+@options.prompts
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each line.")
-def replay(file: str, name: str | None, as_json: bool) -> None:
+def replay(
+    file: str, name: str | None, prompts: Literal["official", "builtin"] | None, as_json: bool
+) -> None:
     """Score replies that were made elsewhere.
 
     FILE is JSON Lines, plain or gzip. A line has `suite`, `task`, `mode` and `replies`.
     """
     from callgauge import api
 
-    results = api.replay(file, name=name)
+    results = api.replay(file, name=name, prompts=prompts)
     if as_json:
         for result in results:
             print_json(result, indent=None)

@@ -27,6 +27,8 @@ from callgauge.cli.output import play_and_report
 @click.option("--trials", type=int, metavar="K", default=1, help="How often to play each task.")
 @click.option("--user-model", metavar="M", help="The simulated user, for suites that have one.")
 @click.option("--judge-model", metavar="M", help="The judge, for suites that have one.")
+@options.prompts
+@click.option("--search", metavar="BACKEND", help="For web search: `serpapi`, or a SearXNG URL.")
 @options.sampling
 @options.attempt
 @click.option("--name", metavar="RUN", help="The run's name. If it exists, it is resumed.")

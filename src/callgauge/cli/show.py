@@ -23,7 +23,9 @@ def show(run: str, task: str | None, failures: bool, as_json: bool) -> None:
     if task is None and not failures:
         print_summary(loaded, as_json)
         return
-    episodes = (one for one in loaded.episodes(task) if not (failures and one.passed))
+    episodes = (
+        one for one in loaded.episodes(task) if not failures or (one.is_scored and not one.passed)
+    )
     if as_json:
         print_json(asdict(loaded.summary) | {"selected": list(episodes)})
     elif task is None:

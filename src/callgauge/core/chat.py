@@ -19,11 +19,18 @@ Failure = Literal["context_overflow", "content_filter", "malformed_call", "too_l
 Number = TypeVar("Number", int, float)
 
 
-class Tool(Struct, frozen=True):
+class Tool(Struct, frozen=True, omit_defaults=True):
     name: str
     description: str
     parameters: Json
     """A JSON Schema."""
+    extra: Json = {}
+    """Further fields that a benchmark's official requests have, for the APIs that take them."""
+
+    def document(self) -> Json:
+        """As Chat Completions writes a function."""
+        core = {"name": self.name, "description": self.description, "parameters": self.parameters}
+        return core | self.extra if self.extra else core
 
 
 class ToolCall(Struct, frozen=True, omit_defaults=True):
@@ -59,6 +66,10 @@ class Usage(Struct, frozen=True, omit_defaults=True):
     reasoning: int | None = None
     uncounted: int = 0
     """Replies that came without token counts. The totals leave them out."""
+    cost: float | None = None
+    """In US dollars."""
+    unpriced: int = 0
+    """Replies whose cost is not known. `cost` leaves them out."""
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -70,6 +81,8 @@ class Usage(Struct, frozen=True, omit_defaults=True):
             output=_add(self.output, other.output),
             reasoning=_add(self.reasoning, other.reasoning),
             uncounted=self.uncounted + other.uncounted,
+            cost=_add(self.cost, other.cost),
+            unpriced=self.unpriced + other.unpriced,
         )
 
 

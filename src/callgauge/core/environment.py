@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 from msgspec import Struct
 
@@ -19,6 +19,8 @@ class Context(Struct, frozen=True):
     journal: Journal
     user: Model | None = None
     judge: Model | None = None
+    inherited: Any = None
+    """The `legacy` of the task's prerequisite. Other episodes share it, so it is never changed."""
 
 
 class End(Struct, frozen=True):
@@ -44,6 +46,8 @@ class Environment(ABC):
 
     observations: Sequence[str] = ()
     """The bare results of the calls that were run so far."""
+    legacy: Any = None
+    """In a prerequisite: the state, as plain JSON data, that the tasks after it start from."""
 
     async def __aenter__(self) -> Self:
         return self

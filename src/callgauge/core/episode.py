@@ -1,7 +1,7 @@
 """The record of one task, played once. Every report derives from these."""
 
 from enum import StrEnum
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -45,6 +45,8 @@ class Transcript(Struct, frozen=True, omit_defaults=True):
     """The suite's sampling defaults in the last request."""
     observations: tuple[str, ...] = ()
     """The bare results of the calls that were run."""
+    legacy: Any = None
+    """What a prerequisite left for the tasks that come after it."""
 
 
 class Episode(Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -53,13 +55,16 @@ class Episode(Struct, frozen=True, omit_defaults=True, kw_only=True):
     trial: int
     task_hash: str
     cluster: str
+    tags: tuple[str, ...] = ()
     mode: Mode
+    is_scored: bool = True
+    """False for a prerequisite, which has usage but never a verdict."""
     ending: Ending
     ending_detail: str = ""
     """The benchmark's own word for the ending, or the model's failure."""
     verdict: Verdict | None = None
     fault: Fault | None = None
-    """Set exactly when there is no verdict."""
+    """Why there is no verdict."""
     usage: dict[Role, Usage] = {}
     notes: dict[str, int] = {}
     """How many of the agent's replies carried each note."""

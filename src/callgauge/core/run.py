@@ -1,18 +1,30 @@
 """What a run was asked to do, as its file records it."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from callgauge.core.chat import Mode, Role
 from callgauge.core.jsontext import Json
-from callgauge.core.suite import Group
+from callgauge.core.suite import Group, Options
 
 ErrorPolicy = Literal["zero", "skip"]
 """How a run is closed when some requests keep failing: those episodes score 0, or are left out."""
 
+Dollars = Annotated[float, Meta(ge=0, le=1e9)]
+
 REPLAYED = "replay/file"
 """The model of a run that was made from a replies file."""
+
+
+class Price(Struct, frozen=True, omit_defaults=True):
+    """US dollars for a million tokens."""
+
+    input: Dollars
+    output: Dollars
+    cached: Dollars | None = None
+    """For input that is read from the cache. By default, the price of other input."""
+    cache_written: Dollars | None = None
 
 
 class ModelSpec(Struct, frozen=True, omit_defaults=True):
@@ -27,6 +39,8 @@ class ModelSpec(Struct, frozen=True, omit_defaults=True):
     extra_body: Json = {}
     headers: dict[str, str | None] = {}
     """A run file has None in place of a value that may be a secret."""
+    alias: str | None = None
+    """The name of its entry in the config file, if it came from one."""
 
 
 class Settings(Struct, frozen=True, omit_defaults=True):
@@ -38,6 +52,7 @@ class Settings(Struct, frozen=True, omit_defaults=True):
     tasks: tuple[str, ...] = ()
     limit: int | None = None
     trials: int = 1
+    options: Options = Options()
 
 
 class Effort(Struct, frozen=True):
@@ -60,6 +75,13 @@ class SuitePlan(Struct, frozen=True, omit_defaults=True):
     episodes: int
     fingerprint: dict[str, str]
     defects: dict[str, str] = {}
+    """The known defective tasks among those that the run plays."""
+    caveats: tuple[str, ...] = ()
+    capability: str = ""
+    by_cluster: bool = False
+    floor: float | None = None
+    ceiling: float | None = None
+    """What the gold policy scores on the tasks that the run plays, if known."""
 
 
 class Header(Struct, frozen=True, omit_defaults=True):
@@ -70,6 +92,8 @@ class Header(Struct, frozen=True, omit_defaults=True):
     settings: Settings
     suites: tuple[SuitePlan, ...]
     groups: tuple[Group, ...] = ()
+    skipped: dict[str, str] = {}
+    """The suites of a named group that could not run, and why."""
     effort: Effort = Effort()
     errors: ErrorPolicy | None = None
     stopped: str = ""

@@ -3,7 +3,7 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, Self, TypeVar
 
 from msgspec import Struct
 
@@ -21,6 +21,10 @@ class Task(Struct, Generic[Data], frozen=True):
     """Of the content. Runs are paired on id and hash, since an id can name another task."""
     cluster: str
     """Tasks that are not independent share this. They are sampled and counted together."""
+    tags: tuple[str, ...] = ()
+    """Reports give the mean score of each tag."""
+    after: "Task[Any] | None" = None
+    """A prerequisite: a task of this suite that is played first, once a trial, and not scored."""
 
 
 def content_hash(*parts: bytes) -> str:
@@ -34,6 +38,14 @@ class Script(Struct, frozen=True):
     user: Sequence[Message] | None = None
 
 
+class Options(Struct, frozen=True, omit_defaults=True):
+    """The user's choices on the benchmark's side. A suite takes those that concern it."""
+
+    prompts: Literal["official", "builtin"] | None = None
+    search: str | None = None
+    """The web search backend: `serpapi`, or the URL of a SearXNG server."""
+
+
 class Suite(ABC, Generic[Data]):
     """Tasks that are played and scored alike. Making one reads no data."""
 
@@ -45,6 +57,14 @@ class Suite(ABC, Generic[Data]):
     """The first is the default."""
     needs: tuple[Role, ...] = ()
     """The roles besides the agent that it cannot run without."""
+    capability: str = ""
+    """What it tests, in words that other benchmarks share, such as "parallel" or "abstention"."""
+    by_cluster: bool = False
+    """Whether the unit that is scored is the cluster, which passes only if all its tasks do."""
+    floor: float | None = None
+    """What an agent that does nothing scores, if known."""
+    has_gold: bool = False
+    """Whether `gold` passes every task that is not a known defect."""
     replayable: bool = True
     """Whether the same replies give the same episode. If not, an unfinished one starts afresh."""
     max_replies: int = 1000
@@ -53,6 +73,18 @@ class Suite(ABC, Generic[Data]):
     """How long the environment may take over one step before the episode is an error."""
     defects: Mapping[str, str] = {}
     """The tasks that no reply can pass, and why."""
+
+    def with_options(self, options: Options) -> Self:
+        """The suite as the user set it up. Suites are shared, so one that changes makes a copy."""
+        return self
+
+    def lacks(self) -> str | None:
+        """What this machine needs before the suite can run, as a sentence with the cure."""
+        return None
+
+    def caveats(self, mode: Mode) -> Sequence[str]:
+        """Why a score cannot be compared with official ones. Every report repeats these."""
+        return ()
 
     @abstractmethod
     def tasks(self, mode: Mode) -> Sequence[Task[Data]]:
@@ -100,6 +132,15 @@ class Group(Struct, frozen=True, omit_defaults=True):
         return cls(name, about, dict.fromkeys(suites, 1 / len(suites)), official=False)
 
 
+class Published(Struct, frozen=True):
+    """Scores that somebody else measured. They are shown as context, and never ranked."""
+
+    model: str
+    scores: dict[str, float]
+    """From 0 to 1, by the name of a suite or group."""
+    source: str
+
+
 class Benchmark(Struct, frozen=True):
     """The one plug-in point: an entry point in `callgauge.benchmarks` names one of these."""
 
@@ -108,3 +149,4 @@ class Benchmark(Struct, frozen=True):
     suites: Sequence[Suite[Any]]
     groups: Sequence[Group] = ()
     """A group with the benchmark's own name is its overall score."""
+    published: Sequence[Published] = ()

@@ -1,5 +1,6 @@
 """The judgement of one episode."""
 
+from collections.abc import Collection
 from enum import StrEnum
 
 from msgspec import Struct
@@ -26,6 +27,22 @@ class Mistake(Struct, frozen=True):
     """One sentence: what was expected, and what came."""
 
 
+class Selection(Struct, frozen=True):
+    """How the tools that were called compare with the reference calls', by name alone."""
+
+    right: int
+    called: int
+    expected: int
+
+    @classmethod
+    def of(cls, called: Collection[str], expected: Collection[str]) -> "Selection":
+        left = list(expected)
+        for name in called:
+            if name in left:
+                left.remove(name)
+        return cls(len(expected) - len(left), len(called), len(expected))
+
+
 class Verdict(Struct, frozen=True, omit_defaults=True):
     score: float
     """The official score, from 0 to 1."""
@@ -37,9 +54,17 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     metrics: dict[str, float] = {}
     expected: str = ""
     """What would have passed, for a person to read."""
+    selection: Selection | None = None
+    """Set where the task has reference calls."""
 
     @classmethod
-    def of(cls, official: Mistake | None, strict: Mistake | None, expected: str) -> "Verdict":
+    def of(
+        cls,
+        official: Mistake | None,
+        strict: Mistake | None,
+        expected: str,
+        selection: Selection | None = None,
+    ) -> "Verdict":
         """The verdict of a task that passes or fails, from what each check found."""
         return cls(
             score=float(official is None),
@@ -47,4 +72,5 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
             mistake=official,
             strict_mistake=None if official else strict,
             expected=expected,
+            selection=selection,
         )

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from callgauge.core.chat import Failure, Mode, Model, Request, Role
+from callgauge.core.chat import Failure, Mode, Model, Request, Role, Usage
 from callgauge.core.environment import Context, End, Environment
 from callgauge.core.episode import Ending, Episode, Fault, Key
 from callgauge.core.errors import StorageError
@@ -36,6 +36,8 @@ class Job(Struct, frozen=True):
     task: Task[Any]
     trial: int
     mode: Mode
+    is_scored: bool = True
+    inherited: Any = None
 
     @property
     def key(self) -> Key:
@@ -52,37 +54,50 @@ class _Outcome(Struct, frozen=True):
 async def play(job: Job, models: Mapping[Role, Model], journal: Journal) -> Episode:
     """Play one episode. Whatever goes wrong in it stays in it, except a failure to store."""
     seats = {role: Seat(role, model, journal) for role, model in models.items()}
-    context = Context(job.mode, job.trial, journal, seats.get("user"), seats.get("judge"))
+    context = Context(
+        job.mode, job.trial, journal, seats.get("user"), seats.get("judge"), job.inherited
+    )
     record = Record()
     try:
         async with job.suite.environment(job.task, context) as environment:
-            outcome = await _converse(job.suite, environment, seats["agent"], record)
+            outcome = await _converse(job, environment, seats["agent"], record)
             record.observations = tuple(environment.observations)
+            record.legacy = environment.legacy
     except StorageError:
         raise
     except Exception as error:
         outcome = _Outcome(Ending.ERROR, fault=_classify(error))
+    usage = {role: seat.usage for role, seat in seats.items() if seat.usage.replies}
+    return _episode(job, outcome, record, usage)
+
+
+def unplayed(job: Job, fault: Fault) -> Episode:
+    return _episode(job, _Outcome(Ending.ERROR, fault=fault), Record(), {})
+
+
+def _episode(job: Job, outcome: _Outcome, record: Record, usage: dict[Role, Usage]) -> Episode:
     return Episode(
         suite=job.suite.name,
         task=job.task.id,
         trial=job.trial,
         task_hash=job.task.hash,
         cluster=job.task.cluster,
+        tags=job.task.tags,
         mode=job.mode,
+        is_scored=job.is_scored,
         ending=outcome.ending,
         ending_detail=outcome.detail,
         verdict=outcome.verdict,
         fault=outcome.fault,
-        usage={role: seat.usage for role, seat in seats.items() if seat.usage.replies},
+        usage=usage,
         notes=record.notes,
         served_by=record.served_by,
         transcript=record.transcript(),
     )
 
 
-async def _converse(
-    suite: Suite[Any], environment: Environment, agent: Model, record: Record
-) -> _Outcome:
+async def _converse(job: Job, environment: Environment, agent: Model, record: Record) -> _Outcome:
+    suite = job.suite
     async with _time_limit(suite):
         turn = await environment.start()
     while isinstance(turn, Request) and record.replies < suite.max_replies:
@@ -90,14 +105,14 @@ async def _converse(
         reply = await agent.complete(turn)
         record.answered(reply)
         if reply.failure:
-            verdict = await environment.forfeit(_FAILURES[reply.failure])
+            verdict = await environment.forfeit(_FAILURES[reply.failure]) if job.is_scored else None
             return _Outcome(Ending.MODEL_FAILURE, reply.failure, verdict)
         async with _time_limit(suite):
             turn = await environment.step(reply)
     end = turn if isinstance(turn, End) else End("max_replies", cut_off=True)
     record.messages += end.messages
     async with _time_limit(suite):
-        verdict = await environment.verdict()
+        verdict = await environment.verdict() if job.is_scored else None
     return _Outcome(Ending.LIMIT if end.cut_off else Ending.FINISHED, end.detail, verdict)
 
 

@@ -8,6 +8,7 @@ class Record:
     def __init__(self) -> None:
         self.messages: list[Message] = []
         self.observations: tuple[str, ...] = ()
+        self.legacy: object = None
         self.replies = 0
         self.notes: dict[str, int] = {}
         self.served_by = ""
@@ -26,7 +27,7 @@ class Record:
 
     def transcript(self) -> Transcript:
         tools, sampling = self._request.tools, dict(self._request.sampling)
-        return Transcript(tuple(self.messages), tools, sampling, self.observations)
+        return Transcript(tuple(self.messages), tools, sampling, self.observations, self.legacy)
 
     def _already_recorded(self, messages: tuple[Message, ...]) -> int:
         """How many of a request's messages are history. Some benchmarks cut or rewrite theirs."""

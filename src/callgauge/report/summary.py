@@ -1,6 +1,7 @@
 """A run's result in the terminal."""
 
 import shlex
+import statistics
 from collections.abc import Iterator, Sequence
 
 from rich.console import RenderableType
@@ -9,7 +10,7 @@ from rich.text import Text
 from callgauge.analysis.scores import Score
 from callgauge.analysis.summary import Finding, Summary
 from callgauge.core.chat import Usage
-from callgauge.core.text import count, shorten
+from callgauge.core.text import count
 from callgauge.report import notes
 from callgauge.report.terminal import percent, plain, table
 
@@ -19,12 +20,12 @@ _SHOWN_FINDINGS = 5
 def render(summary: Summary, run: str) -> Iterator[RenderableType]:
     """`run` is what names the run in a command."""
     yield _title(summary)
-    yield ""
-    yield _scores(summary)
     sections: tuple[Sequence[RenderableType], ...] = (
+        [_scores(summary)] if summary.episodes.scored or summary.closed_with else [],
+        list(_breakdowns(summary)),
         list(_caveats(summary)),
         _findings("Failure", summary.failures),
-        _findings("Error in", summary.errors),
+        _findings("Error in", [one for one in summary.errors if one.reason != summary.stopped]),
         list(_replies(summary)),
         list(_next_steps(summary, shlex.quote(run))),
     )
@@ -65,14 +66,39 @@ def _caveats(summary: Summary) -> Iterator[Text]:
         yield plain("This run plays only some of the tasks, so its scores are a sample.")
     for name, score in summary.scores.items():
         if score.missing and summary.episodes.scored:
-            missing = shorten(", ".join(score.missing), 120)
+            missing = _some(score.missing)
             yield plain(f"{name} has no score, since these parts have none: {missing}.")
         elif not score.official and score.score is not None:
             yield plain(f"{name} is the mean over its tasks, not an official figure.")
+    for text, suites in summary.caveats.items():
+        yield plain(f"{_some(suites)}: {text}", "yellow")
+    for reason in dict.fromkeys(summary.skipped.values()):
+        suites = [name for name, why in summary.skipped.items() if why == reason]
+        yield plain(f"Left out {_some(suites)}. {reason}", "yellow")
     if summary.closed_with:
         fate = "scored as 0" if summary.closed_with == "zero" else "left out"
         errors = count(summary.episodes.errors, "error")
         yield plain(f"Closed with --errors {summary.closed_with}: {errors} {fate}.", "yellow")
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more suites"
+
+
+def _breakdowns(summary: Summary) -> Iterator[RenderableType]:
+    for name, score in summary.scores.items():
+        if score.metrics:
+            means = ", ".join(f"{metric} {mean:.3g}" for metric, mean in score.metrics.items())
+            yield plain(f"{name}: mean {means}.")
+    for name, score in summary.scores.items():
+        if len(score.tags) > 1:
+            tags = table(name, ">Score")
+            for tag, mean in score.tags.items():
+                tags.add_row(plain(tag), percent(mean))
+            points = [100 * mean for mean in score.tags.values()]
+            spread, deviation = max(points) - min(points), statistics.stdev(points)
+            yield from ("", tags)
+            yield plain(f"Range {spread:.1f} points, standard deviation {deviation:.1f} points.")
 
 
 def _findings(heading: str, findings: list[Finding]) -> list[RenderableType]:

@@ -22,11 +22,20 @@ def test_the_declared_sizes_are_the_real_ones(bfcl):
 def test_the_formulas_reproduce_a_published_row():
     """Claude-Opus-4-5-20251101 (FC) on the official leaderboard."""
     published = {
-        "simple_python": 96.5, "simple_java": 60, "simple_javascript": 74,
-        "multiple": 95.5, "parallel": 93.5, "parallel_multiple": 88.5,
-        "live_simple": 22300 / 258, "live_multiple": 82300 / 1053,
-        "live_parallel": 1400 / 16, "live_parallel_multiple": 1800 / 24,
-        "irrelevance": 85.83, "live_irrelevance": 83.6, "multi_turn": 68.38, "agentic": 79.13,
+        "simple_python": 96.5,
+        "simple_java": 60,
+        "simple_javascript": 74,
+        "multiple": 95.5,
+        "parallel": 93.5,
+        "parallel_multiple": 88.5,
+        "live_simple": 22300 / 258,
+        "live_multiple": 82300 / 1053,
+        "live_parallel": 1400 / 16,
+        "live_parallel_multiple": 1800 / 24,
+        "irrelevance": 85.83,
+        "live_irrelevance": 83.6,
+        "multi_turn": 68.38,
+        "agentic": 79.13,
     }
     expected = {"/simple": 76.83, "/non_live": 88.58, "/live": 79.79, "": 77.47}
     for name, score in (expected | {"/irrelevance_detection": 84.72}).items():

@@ -4,6 +4,8 @@ import asyncio
 import tempfile
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from callgauge.core.chat import Message, Request, Tool, ToolCall
 from callgauge.core.environment import End, Environment
 from callgauge.core.suite import Benchmark, Group, Script, Suite, Task, content_hash
@@ -93,12 +95,25 @@ class Dialogue(Workshop):
         return Verdict(sum(poll.result().message.content == "yes" for poll in polls) / 3)
 
 
+class Recall(Question):
+    """Each answer is added to what the earlier episodes left, and "yes" must come after two."""
+
+    async def step(self, reply):
+        self.legacy = [*(self.context.inherited or ()), reply.message.content]
+        self.observations = [reply.message.content]
+        return End()
+
+    async def verdict(self):
+        return verdict(self.legacy[2:] == ["yes"])
+
+
 class Toy(Suite):
     about = "A toy"
     version = "1"
 
     def __init__(self, name, world, size, gold=None, **traits):
         self.name, self.world, self.size, self.script = f"toy/{name}", world, size, gold
+        self.has_gold = gold is not None
         vars(self).update(traits)
 
     def tasks(self, mode):
@@ -115,6 +130,23 @@ class Toy(Suite):
         return self.script
 
 
+class Chained(Toy):
+    def tasks(self, mode):
+        chat = Task("chat_1", None, "", "", after=Task("chat_0", None, "", ""))
+        return [replace(task, after=chat) for task in super().tasks(mode)]
+
+
+class Paired(Toy):
+    def tasks(self, mode):
+        tasks = enumerate(super().tasks(mode))
+        return [
+            replace(task, cluster=f"pair_{n // 2}", tags=(f"turn {n % 2}",)) for n, task in tasks
+        ]
+
+    def caveats(self, mode):
+        return ["This mode is not official."] if mode == "prompt" else []
+
+
 MARK = Message("assistant", tool_calls=(ToolCall("write", "{}"),))
 DONE = Message("assistant", "Done.")
 USER = [Message("assistant", "One more, please."), Message("assistant", "STOP")]
@@ -126,6 +158,8 @@ BENCHMARK = Benchmark(
         Toy("few", Question, 4, Script([Message("assistant", "yes")])),
         Toy("many", Question, 300, modes=("fc",)),
         Toy("workshop", Workshop, 1, Script([MARK, MARK, DONE])),
+        Chained("recall", Recall, 3),
+        Paired("pairs", Question, 4, by_cluster=True),
         Toy("shell", Workshop, 1, replayable=False),
         Toy("dialogue", Dialogue, 1, Script([MARK, DONE, MARK, DONE], USER), needs=("user",)),
     ],

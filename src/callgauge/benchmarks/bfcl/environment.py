@@ -7,7 +7,7 @@ from callgauge.calls import Call, TooLarge, Unreadable
 from callgauge.core.chat import Message, Mode, Reply, Request
 from callgauge.core.environment import End, Environment
 from callgauge.core.text import brief, code
-from callgauge.core.verdict import Kind, Mistake, Verdict
+from callgauge.core.verdict import Kind, Mistake, Selection, Verdict
 
 
 class SingleTurn(Environment):
@@ -20,6 +20,7 @@ class SingleTurn(Environment):
             for answer in problem.answers
         ]
         self._reply = Message("assistant")
+        self._calls: list[Call] = []
 
     async def start(self) -> Request:
         return requests.first_request(self._problem, self._category.language, self._mode)
@@ -29,17 +30,24 @@ class SingleTurn(Environment):
         return End()
 
     async def verdict(self) -> Verdict:
-        return Verdict.of(*self._findings(), self._expected())
+        return Verdict.of(*self._findings(), self._expected(), self._selection())
 
     async def forfeit(self, mistake: Mistake) -> Verdict:
-        return Verdict.of(mistake, mistake, self._expected())
+        return Verdict.of(mistake, mistake, self._expected(), self._selection())
 
     def _expected(self) -> str:
         return "\n".join(map(checks.describe, self._answers)) or self._category.expects
 
+    def _selection(self) -> Selection | None:
+        if self._category.expects == "any call":
+            return None
+        return Selection.of([c.name for c in self._calls], [a.name for a in self._answers])
+
     def _findings(self) -> Findings:
         try:
-            calls = decoding.read_calls(self._reply, self._category.language, self._mode)
+            self._calls = calls = decoding.read_calls(
+                self._reply, self._category.language, self._mode
+            )
         except TooLarge as error:
             # Even where no call is wanted: what was not read cannot be credited.
             return both(Mistake(Kind.LIMIT, f"the reply was not read: {error}"))

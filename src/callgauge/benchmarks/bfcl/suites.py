@@ -44,12 +44,25 @@ DEFECTS = {
 }
 
 
+_CAPABILITIES = {
+    "simple": "single call",
+    "multiple": "selection",
+    "relevance": "selection",
+    "parallel": "parallel",
+    "irrelevance": "abstention",
+}
+
+
 class SingleTurnSuite(Suite[Lines]):
+    has_gold = True
+
     def __init__(self, category: Category) -> None:
         self.category = category
         self.name = f"bfcl/{category.name}"
         self.about = category.about
         self.size = category.size
+        self.capability = _CAPABILITIES[category.name.removeprefix("live_").partition("_")[0]]
+        self.floor = float(category.expects == "no call")
         self.defects = DEFECTS.get(category.name, {})
 
     def tasks(self, mode: Mode) -> Sequence[Task[Lines]]:

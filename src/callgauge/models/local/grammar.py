@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from callgauge.core.chat import Message, Model, Reply, Request, Tool, ToolCall, call_id
@@ -44,7 +43,7 @@ class ToolsByGrammar:
 
 def _messages(request: Request) -> Iterator[Message]:
     """The conversation without the roles and fields that a plain chat template lacks."""
-    tools = "\n".join(_dump(msgspec.to_builtins(tool)) for tool in request.tools)
+    tools = "\n".join(_dump(tool.document()) for tool in request.tools)
     prompt, messages = _PROMPT.format(tools=tools), request.messages
     if messages and messages[0].role == "system":
         prompt, messages = f"{messages[0].content}\n\n{prompt}", messages[1:]

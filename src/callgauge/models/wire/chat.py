@@ -28,7 +28,9 @@ class Chat:
     def write(self, request: Request) -> Json:
         body = {"model": self._model, "messages": [_write(one) for one in request.messages]}
         if request.tools:
-            body["tools"] = [{"type": "function", "function": tool} for tool in request.tools]
+            body["tools"] = [
+                {"type": "function", "function": tool.document()} for tool in request.tools
+            ]
         body.update(request.sampling)
         if "max_tokens" in body:
             body[self._output_limit] = body.pop("max_tokens")
