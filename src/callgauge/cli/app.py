@@ -1,22 +1,30 @@
 """The program: its commands, and how it starts and ends."""
 
 import gc
+import importlib
 import io
 import logging
 import os
+import pkgutil
 import signal
 import sys
+from collections.abc import Iterator
 
 import click
 
-from callgauge.cli import replay, resume, run, runs, show, suites
+from callgauge.cli import commands
 from callgauge.cli.output import Exit
 from callgauge.core.errors import CallgaugeError, InputError
 from callgauge.core.version import VERSION
 
 
+def _find_commands() -> Iterator[click.Command]:
+    for module in pkgutil.iter_modules(commands.__path__):
+        yield getattr(importlib.import_module(f"{commands.__name__}.{module.name}"), module.name)
+
+
 @click.group(
-    commands=[run.run, resume.resume, show.show, replay.replay, runs.runs, suites.suites],
+    commands=list(_find_commands()),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit codes: 0 done; 1 an expectation failed; 2 bad input; 3 incomplete, and resumable.",
 )
