@@ -32,7 +32,7 @@ def pytest_runtest_makereport():
 def runs(tmp_path, monkeypatch):
     """Every test has an empty runs folder and working directory, and none of the user's keys."""
     for name in list(os.environ):
-        if name.endswith(("_API_KEY", "_BASE_URL")):
+        if name.endswith(("_API_KEY", "_BASE_URL", "_OPENAI_ENDPOINT", "CALLGAUGE_CONFIG")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("CALLGAUGE_RUNS", str(tmp_path / "runs"))
     monkeypatch.setenv("PYTHONPATH", str(PLUGINS))

@@ -13,12 +13,16 @@ __all__ = [
     "CallgaugeError",
     "InputError",
     "Run",
+    "doctor",
+    "estimate",
     "list_runs",
     "list_suites",
     "load_run",
     "replay",
+    "rescore",
     "resume",
     "run",
+    "run_many",
 ]
 
 if TYPE_CHECKING:
@@ -26,12 +30,16 @@ if TYPE_CHECKING:
         CallgaugeError,
         InputError,
         Run,
+        doctor,
+        estimate,
         list_runs,
         list_suites,
         load_run,
         replay,
+        rescore,
         resume,
         run,
+        run_many,
     )
 else:
 

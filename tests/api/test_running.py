@@ -189,6 +189,8 @@ def test_a_secret_header_is_not_stored_and_must_be_given_again(server, monkeypat
         ({"timeout": math.nan}, "--timeout must be"),
         ({"errors": "ignore"}, "zero or skip"),
         ({"sampling": {"temprature": 1}}, "Nearest: temperature"),
+        ({"trails": 2}, "Unknown argument 'trails'. Nearest: trials"),
+        ({"key_env": "sk-123"}, "not a key"),
         ({"extra_body": {"stream": True}}, "cannot set `stream`"),
         ({"extra_body": {"a": object()}}, "not plain JSON"),
         ({"headers": {"X-A": "a\nb"}}, "line break"),

@@ -149,7 +149,7 @@ def test_text_and_notes(server, body, text, notes):
 def test_unknown_usage_is_not_zero(server, usage, expected):
     server.script(completion("Hi") | {"usage": usage})
     used = ask(server.url).usage
-    assert used == Usage(replies=1, seconds=used.seconds, **expected)
+    assert used == Usage(replies=1, seconds=used.seconds, unpriced=1, **expected)
 
 
 def test_unsafe_names_get_distinct_stand_ins_and_come_back(server):

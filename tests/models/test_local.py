@@ -1,14 +1,17 @@
 """The embedded model, for real: the smallest one is downloaded and converted once."""
 
+import asyncio
 import hashlib
 import json
 import shutil
 
 import pytest
 
+import callgauge
 from callgauge import InputError
 from callgauge.calls import Unreadable, native
 from callgauge.core.chat import Message, Request, Tool
+from callgauge.models import local
 from callgauge.models.local import weights
 from callgauge.models.local.grammar import MAX_CALLS
 from tests.support import cli, cli_json
@@ -148,3 +151,15 @@ def test_choosing_among_a_repositorys_files():
         weights.choose_file("o/r", files, "q2")
     with pytest.raises(InputError, match="holds no GGUF"):
         weights.choose_file("o/r", ["model.safetensors"], "")
+
+
+@pytest.mark.slow
+def test_a_real_llama_cpp_server_through_the_openai_provider(gguf, bfcl, monkeypatch):
+    async def main():
+        async with local.serve(NAME) as (url, key):
+            monkeypatch.setenv("OPENAI_API_KEY", key)
+            options = {"base_url": url, "limit": 2, "sampling": {"max_tokens": 20}}
+            return callgauge.run("bfcl/simple_python", "openai/smol", **options)
+
+    summary = asyncio.run(main()).summary
+    assert (summary.status, summary.usage["agent"].uncounted) == ("complete", 0)

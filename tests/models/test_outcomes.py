@@ -47,6 +47,11 @@ def outcome(server, answer, **options):
         (error(402, headers={"Retry-After": "1"}), "retry"),
         *((error(status), "fatal") for status in (401, 402, 403, 404)),
         (error(200, code=401), "fatal"),
+        (error(400, details=[{"reason": "API_KEY_INVALID"}]), "fatal"),
+        (error(429, details=[{"violations": [{"quotaId": "RequestsPerDay"}]}]), "fatal"),
+        (error(429, details={"error_code": "enforced_spend_limit_reached"}), "fatal"),
+        ({"status": "failed", "error": {"code": "server_error"}}, "retry"),
+        ({"status": "failed", "error": {"code": "invalid_image"}}, "error"),
         (error(200, code="502"), "retry"),
         (error(200, code=400), "error"),
         (error(200), "retry"),
@@ -106,11 +111,13 @@ def test_the_first_usable_hint_is_taken(server, headers, details, seconds):
 
 def test_the_reference_replies_lead_to_their_stated_outcomes(server, shared):
     lines = (shared / "samples/provider-replies.jsonl").read_text().splitlines()
-    samples = [one for one in map(json.loads, lines) if one["api"] == "openai-chat"]
+    samples = list(map(json.loads, lines))
+    providers = {"openai-chat": "openai", "anthropic-messages": "anthropic"}
     found = {}
     for sample in samples:
-        result = outcome(server, Answer(sample["body"], sample["status"], sample["headers"]))
+        answer = Answer(sample["body"], sample["status"], sample["headers"])
+        result = outcome(server, answer, name=f"{providers.get(sample['api'], sample['api'])}/m")
         found[sample["id"]] = result if result in ("reply", "retry", "error", "fatal") else "fail"
         assert found[sample["id"]] != "fail" or result in sample["means"]
     assert found == {sample["id"]: sample["outcome"] for sample in samples}
-    assert len(found) > 20
+    assert len({sample["api"] for sample in samples}) == 4

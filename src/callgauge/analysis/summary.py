@@ -1,11 +1,14 @@
 """All that `run`, `resume` and `show` report. Its fields are their JSON output."""
 
+import math
+import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
 
+from callgauge.analysis.blame import Blame, Inquest
 from callgauge.analysis.scores import Score, Scoreboard
 from callgauge.core.chat import Mode, Role, Usage
 from callgauge.core.episode import Episode
@@ -39,6 +42,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     """By kind of mistake, the commonest first."""
     errors: list[Finding]
     """The commonest reasons for having no score. The kind is the role that failed."""
+    blame: list[Blame]
+    """The episodes that failed or have no score, by whose fault that was."""
     notes: dict[str, int]
     """How many of the agent's replies carried each note."""
     caveats: dict[str, list[str]]
@@ -46,6 +51,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     skipped: dict[str, str]
     """The suites of a named group that could not run, and why."""
     usage: dict[Role, Usage]
+    latency: dict[Role, dict[str, float]]
+    """The `median` and `p95` of the seconds for a reply, each episode counting with its mean."""
     served_by: list[str]
     stopped: str | None
     """Why the run ended early, if it did."""
@@ -78,10 +85,12 @@ def summarise(run: str, header: Header, episodes: Iterable[Episode]) -> Summary:
     board, failures, errors = Scoreboard(header), _Findings(), _Findings()
     notes: Counter[str] = Counter()
     usage: dict[Role, Usage] = defaultdict(Usage)
-    served_by = set()
+    seconds: dict[Role, list[float]] = defaultdict(list)
+    inquest, served_by = Inquest(header), set()
     for episode in episodes:
         if episode.is_scored:
             board.add(episode)
+            inquest.add(episode)
         if episode.is_scored and (fault := episode.fault):
             errors.add(fault.message, fault.source, episode.task, fault.message)
         elif mistake := episode.verdict and episode.verdict.mistake:
@@ -90,6 +99,7 @@ def summarise(run: str, header: Header, episodes: Iterable[Episode]) -> Summary:
             notes.update(episode.notes)
         for role, used in episode.usage.items():
             usage[role] += used
+            seconds[role].append(used.seconds / used.replies)
         served_by.add(episode.served_by)
     scores = board.scores()
     counts = _count([scores[plan.name] for plan in header.suites])
@@ -104,16 +114,25 @@ def summarise(run: str, header: Header, episodes: Iterable[Episode]) -> Summary:
         scores=scores,
         failures=failures.commonest(),
         errors=errors.commonest(),
+        blame=inquest.findings(),
         notes=dict(notes.most_common()),
         caveats=_caveats(header),
         skipped=header.skipped,
         usage=dict(usage),
+        latency={role: _quantiles(sorted(times)) for role, times in seconds.items()},
         served_by=sorted(served_by - {""}),
         stopped=None if is_complete else header.stopped or None,
         closed_with=header.errors if counts.errors else None,
         settings=header.settings,
         fingerprints={plan.name: plan.fingerprint for plan in header.suites},
     )
+
+
+def _quantiles(ordered: list[float]) -> dict[str, float]:
+    return {
+        "median": statistics.median(ordered),
+        "p95": ordered[math.ceil(0.95 * len(ordered)) - 1],
+    }
 
 
 def _caveats(header: Header) -> dict[str, list[str]]:

@@ -1,19 +1,26 @@
 """The library's verbs. They wire the lower layers together, and each command calls one."""
 
+from callgauge.api.checkup import doctor
+from callgauge.api.estimating import estimate
 from callgauge.api.listing import list_runs, list_suites
 from callgauge.api.replaying import replay
+from callgauge.api.rescoring import rescore
 from callgauge.api.results import Run, load_run
-from callgauge.api.running import resume, run
+from callgauge.api.running import resume, run, run_many
 from callgauge.core.errors import CallgaugeError, InputError
 
 __all__ = [
     "CallgaugeError",
     "InputError",
     "Run",
+    "doctor",
+    "estimate",
     "list_runs",
     "list_suites",
     "load_run",
     "replay",
+    "rescore",
     "resume",
     "run",
+    "run_many",
 ]

@@ -1,67 +1,179 @@
-"""Checking what a caller passed, before anything is spent."""
+"""From a caller's arguments and the config file to settings, checked before anything is spent."""
 
 import math
-from collections.abc import Iterable
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal, TypedDict
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from callgauge.core.chat import Role
+from callgauge.core.chat import Mode, Role
 from callgauge.core.errors import InputError
-from callgauge.core.run import Effort, ModelSpec, Settings
+from callgauge.core.run import Effort, ErrorPolicy, ModelSpec, Settings
+from callgauge.core.suite import Options
 from callgauge.core.text import unknown
+from callgauge.engine.progress import Progress
 from callgauge.models import providers
+from callgauge.store.config import Config, ModelEntry
 
 SAMPLING = ("temperature", "top_p", "max_tokens", "seed", "reasoning_effort")
-_OURS = ("model", "messages", "tools", "stream")
+_OURS = ("model", "messages", "input", "contents", "tools", "stream")
+
+Watcher = Callable[[Progress], None]
 
 
-def names(given: str | Iterable[str]) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(given)
+class ModelOptions(TypedDict, total=False):
+    """How to reach and ask a model. Each is the flag of the same name; None means not given."""
+
+    base_url: str | None
+    key_env: str | None
+    sampling: Mapping[str, Any] | None
+    """Any of `SAMPLING`."""
+    extra_body: Mapping[str, Any] | None
+    headers: Mapping[str, str] | None
+    max_retries: int | None
+    timeout: float | None
 
 
-def cast(agent: ModelSpec, user: str | None, judge: str | None) -> dict[Role, ModelSpec]:
-    """A role with the agent's provider is asked at the agent's server, with its own sampling."""
-    models: dict[Role, ModelSpec] = {"agent": agent}
-    others: dict[Role, str | None] = {"user": user, "judge": judge}
-    for role, name in others.items():
-        if name and providers.split(name)[0] == providers.split(agent.name)[0]:
-            models[role] = replace(agent, name=name, sampling={}, extra_body={})
-        elif name:
-            models[role] = ModelSpec(name)
-    return {role: providers.resolve(spec) for role, spec in models.items()}
+class ResumeOptions(TypedDict, total=False):
+    base_url: str | None
+    """The new address of the same server."""
+    headers: Mapping[str, str] | None
+    concurrency: int | None
+    max_retries: int | None
+    timeout: float | None
+    max_cost: float | None
+    errors: ErrorPolicy | None
+    progress: Watcher | None
+    """Called a few times a second, in the calling thread."""
 
 
-def checked(settings: Settings, errors: str | None) -> Settings:
-    if not settings.suites:
+class RunOptions(ModelOptions, ResumeOptions, total=False):
+    mode: Mode | None
+    tasks: str | Iterable[str] | None
+    limit: int | None
+    trials: int | None
+    user_model: str | None
+    user_base_url: str | None
+    judge_model: str | None
+    judge_base_url: str | None
+    prompts: Literal["official", "builtin"] | None
+    search: str | None
+    name: str | os.PathLike[str] | None
+
+
+def check_options(options: Mapping[str, Any], shape: type) -> None:
+    for name in options.keys() - shape.__annotations__.keys():
+        raise unknown("argument", name, shape.__annotations__)
+    if options.get("errors") not in (None, "zero", "skip"):
+        raise InputError(f"--errors must be zero or skip, not {options['errors']!r}.")
+    for name, least in (("limit", 1), ("trials", 1), ("concurrency", 1), ("max_retries", 0)):
+        if (value := options.get(name)) is not None and (type(value) is not int or value < least):
+            raise InputError(
+                f"{_flag(name)} must be a whole number from {least} up, not {value!r}."
+            )
+    for name in ("timeout", "max_cost"):
+        if (value := options.get(name)) is not None and not 0 < value < math.inf:
+            raise InputError(f"{_flag(name)} must be a positive number, not {value}.")
+
+
+def names(given: str | Iterable[str] | None) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given or ())
+
+
+def settings(suites: tuple[str, ...], model: str, options: RunOptions, config: Config) -> Settings:
+    if not suites:
         raise InputError("Name at least one suite. `callgauge suites` lists them.")
-    if errors not in (None, "zero", "skip"):
-        raise InputError(f"--errors must be zero or skip, not {errors!r}.")
-    _at_least("--limit", settings.limit, 1)
-    _at_least("--trials", settings.trials, 1)
-    return replace(settings, models={role: _model(spec) for role, spec in settings.models.items()})
+    usual = config.defaults
+    models: dict[Role, ModelSpec] = {"agent": model_spec(model, options, config)}
+    if user := options.get("user_model") or usual.user_model:
+        models["user"] = _beside(
+            models["agent"], user, options.get("user_base_url"), options, config
+        )
+    if judge := options.get("judge_model") or usual.judge_model:
+        models["judge"] = _beside(
+            models["agent"], judge, options.get("judge_base_url"), options, config
+        )
+    return Settings(
+        suites=suites,
+        models=models,
+        mode=options.get("mode") or usual.mode,
+        tasks=names(options.get("tasks")),
+        limit=options.get("limit") or usual.limit,
+        trials=options.get("trials") or usual.trials or 1,
+        options=Options(options.get("prompts"), options.get("search")),
+    )
 
 
-def effort(
-    usual: Effort, concurrency: int | None, max_retries: int | None, timeout: float | None
-) -> Effort:
-    _at_least("--concurrency", concurrency, 1)
-    _at_least("--max-retries", max_retries, 0)
-    if timeout is not None and not 0 < timeout < math.inf:
-        raise InputError(f"--timeout must be a positive number of seconds, not {timeout}.")
-    given = {"concurrency": concurrency, "max_retries": max_retries, "timeout": timeout}
-    return replace(usual, **{name: value for name, value in given.items() if value is not None})
+def effort(*layers: Mapping[str, Any]) -> Effort:
+    """Each value from the first layer that has it."""
+    given = (pair for layer in reversed(layers) for pair in layer.items() if pair[1] is not None)
+    return Effort(**{name: value for name, value in given if name in Effort.__struct_fields__})
 
 
-def _model(spec: ModelSpec) -> ModelSpec:
+def usual_effort(model: str, config: Config) -> list[Mapping[str, Any]]:
+    return [asdict(config.models.get(model, ModelEntry())), asdict(config.defaults)]
+
+
+def model_spec(model: str, options: ModelOptions, config: Config) -> ModelSpec:
+    """The model's entry in the config file, if it has one, with the options laid over it."""
+    if config.models and model not in config.models and "/" not in model:
+        raise unknown("model", model, config.models, "Or name one as PROVIDER/NAME.")
+    entry = config.models.get(model, ModelEntry())
+    sampling = {name: getattr(entry, name) for name in SAMPLING} | _given(options.get("sampling"))
+    spec = ModelSpec(
+        name=entry.model or model,
+        base_url=options.get("base_url") or entry.base_url,
+        key_env=options.get("key_env") or entry.key_env,
+        sampling=_given(sampling),
+        extra_body={**entry.extra_body, **(options.get("extra_body") or {})},
+        headers={**entry.headers, **(options.get("headers") or {})},
+        alias=model if model in config.models else None,
+    )
+    return _checked(providers.resolve(spec))
+
+
+def _beside(
+    agent: ModelSpec, model: str, url: str | None, options: RunOptions, config: Config
+) -> ModelSpec:
+    """Another role. With the agent's provider and no server of its own, it shares the agent's."""
+    own: ModelOptions = {"base_url": url}
+    is_alike = providers.split(model)[0] == providers.split(agent.name)[0]
+    if is_alike and not url and model not in config.models:
+        own = {
+            "base_url": options.get("base_url"),
+            "key_env": options.get("key_env"),
+            "headers": options.get("headers"),
+        }
+    return model_spec(model, own, config)
+
+
+def reconnected(stored: Settings, options: ResumeOptions, config: Config) -> Settings:
+    """With the headers that were not stored, and the server's new address if it has moved."""
+    models = {}
+    for role, spec in stored.models.items():
+        entry = config.models.get(spec.alias or "", ModelEntry())
+        headers = {name: text or entry.headers.get(name) for name, text in spec.headers.items()}
+        url = spec.base_url
+        if url == stored.models["agent"].base_url:
+            url = options.get("base_url") or url
+            headers |= options.get("headers") or {}
+        models[role] = providers.resolve(replace(spec, base_url=url, headers=headers))
+    return replace(stored, models=models)
+
+
+def _checked(spec: ModelSpec) -> ModelSpec:
     for name, value in spec.sampling.items():
         if name not in SAMPLING:
             raise unknown("sampling setting", name, SAMPLING, "Send others with --extra-body.")
         if isinstance(value, float) and not math.isfinite(value):
-            raise InputError(f"--{name.replace('_', '-')} must be a number, not {value}.")
+            raise InputError(f"{_flag(name)} must be a number, not {value}.")
     for name in _OURS:
         if name in spec.extra_body:
             raise InputError(f"--extra-body cannot set `{name}`, which callgauge controls.")
+    if spec.key_env and not (spec.key_env.isidentifier() and spec.key_env.isupper()):
+        raise InputError("--key-env takes the name of a variable, such as MY_API_KEY, not a key.")
     try:
         # As the run file will give it back, so that a resume sees no change where there is none.
         return msgspec.json.decode(msgspec.json.encode(spec), type=ModelSpec)
@@ -69,6 +181,9 @@ def _model(spec: ModelSpec) -> ModelSpec:
         raise InputError(f"The settings of {spec.name!r} are not plain JSON: {error}.") from None
 
 
-def _at_least(flag: str, value: int | None, least: int) -> None:
-    if value is not None and (type(value) is not int or value < least):
-        raise InputError(f"{flag} must be a whole number of at least {least}, not {value!r}.")
+def _given(values: Mapping[str, Any] | None) -> dict[str, Any]:
+    return {name: value for name, value in (values or {}).items() if value is not None}
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"

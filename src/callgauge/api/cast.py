@@ -6,10 +6,12 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING
 
 from callgauge.core.chat import Model, Role
-from callgauge.core.run import Effort, ModelSpec
+from callgauge.core.errors import InputError
+from callgauge.core.run import Effort, ModelSpec, Price
 from callgauge.core.suite import Script
 from callgauge.engine.loop import Job
 from callgauge.models import providers
+from callgauge.models.pricing import Budget, find_tariff
 from callgauge.models.scripted import REFUSAL, Scripted
 
 if TYPE_CHECKING:
@@ -26,15 +28,12 @@ class Cast:
         self._connections = connections
 
     def models(self, job: Job) -> dict[Role, Model]:
-        return {role: self._model(role, job) for role in self._specs}
-
-    def _model(self, role: Role, job: Job) -> Model:
-        if connection := self._connections.get(role):
-            return connection.model
-        if self._specs[role].name == providers.SILENT:
-            return Scripted(then=REFUSAL)
-        script = job.suite.gold(job.task, job.mode) or Script(())
-        return Scripted(script.agent if role == "agent" else script.user or ())
+        return {
+            role: self._connections[role].model
+            if role in self._connections
+            else baseline(spec.name, role, job)
+            for role, spec in self._specs.items()
+        }
 
     def width(self) -> int:
         # More episodes than requests, since some are always waiting to retry or running tools.
@@ -49,8 +48,20 @@ class Cast:
         await asyncio.gather(*(one.pace.drain() for one in self._connections.values()))
 
 
+def baseline(name: str, role: Role, job: Job) -> Model:
+    if name == providers.SILENT:
+        return Scripted(then=REFUSAL)
+    script = job.suite.gold(job.task, job.mode) or Script(())
+    return Scripted(script.agent if role == "agent" else script.user or ())
+
+
 @asynccontextmanager
-async def open_cast(specs: Mapping[Role, ModelSpec], effort: Effort) -> AsyncIterator[Cast]:
+async def open_cast(
+    specs: Mapping[Role, ModelSpec],
+    effort: Effort,
+    prices: Mapping[str, Price],
+    budget: Budget | None = None,
+) -> AsyncIterator[Cast]:
     connections: dict[Role, Connection] = {}
     async with AsyncExitStack() as stack:
         for role, spec in specs.items():
@@ -58,7 +69,16 @@ async def open_cast(specs: Mapping[Role, ModelSpec], effort: Effort) -> AsyncIte
                 continue
             from callgauge.models.connection import connect  # aiohttp is slow to load.
 
+            tariff = find_tariff(spec, prices)
+            if budget and not tariff and providers.is_remote(spec.name):
+                raise InputError(
+                    f"--max-cost needs the price of {spec.name}, which is not known. Put "
+                    f'[prices."{spec.name}"] in callgauge.toml, with `input` and `output` in '
+                    "dollars for a million tokens."
+                )
             # Roles that one model plays share its limits, and its memory if it is the embedded one.
             twin = next((connections[other] for other in connections if specs[other] == spec), None)
-            connections[role] = twin or await stack.enter_async_context(connect(spec, effort))
+            connections[role] = twin or await stack.enter_async_context(
+                connect(spec, effort, tariff, budget)
+            )
         yield Cast(specs, connections)

@@ -1,16 +1,39 @@
 """Whether a stored run can be continued with what is asked now."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
+from callgauge.api.planning import Plan
 from callgauge.core.errors import InputError
 from callgauge.core.run import Header, ModelSpec
 from callgauge.models.access import storable_headers
+from callgauge.store import RunReader
 
 
-def check_unchanged(name: str, stored: Header, asked: Header, url_may_change: bool) -> None:
+def continued(path: Path, plan: Plan, has_moved: bool = False) -> Plan:
+    """The plan as the next attempt at the run in that file, if there is one."""
+    reader = RunReader(path)
+    if not (stored := reader.find_header()):
+        return plan
+    # A URL that never gave a reply was a mistake, and may simply be corrected.
+    has_replies = reader.has_replies()
+    _check_unchanged(path.stem, stored, plan.header, url_may_change=has_moved or not has_replies)
+    old, new = (header.settings.models["agent"].base_url for header in (stored, plan.header))
+    moves = (old,) if old and has_replies and old != new else ()
+    header = replace(
+        plan.header,
+        created=stored.created,
+        version=stored.version,
+        errors=stored.errors,
+        former_urls=stored.former_urls + moves,
+    )
+    return replace(plan, header=header)
+
+
+def _check_unchanged(name: str, stored: Header, asked: Header, url_may_change: bool) -> None:
     """One run is one measurement, so everything that can change a score must be as it was."""
     before, now = dict(_settings(stored)), dict(_settings(asked))
     if url_may_change:

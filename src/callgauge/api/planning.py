@@ -1,17 +1,19 @@
 """From settings to the episodes that a run must play."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from callgauge.api import arguments
+from callgauge.api.arguments import RunOptions
 from callgauge.benchmarks import find_groups, find_suites
 from callgauge.core.chat import Mode
 from callgauge.core.errors import InputError
-from callgauge.core.run import Header, Settings, SuitePlan
+from callgauge.core.run import Effort, Header, Settings, SuitePlan
 from callgauge.core.suite import Suite, Task
 from callgauge.core.text import unknown
 from callgauge.core.version import VERSION
@@ -19,6 +21,7 @@ from callgauge.engine.loop import Job
 from callgauge.engine.prerequisites import in_playing_order
 from callgauge.engine.sampling import rank, sample
 from callgauge.models import providers
+from callgauge.store.config import Config
 
 log = logging.getLogger(__name__)
 
@@ -27,12 +30,36 @@ class Plan(Struct, frozen=True):
     header: Header
     first_trial: list[Job]
 
+    @property
+    def label(self) -> str:
+        agent = self.header.settings.models["agent"]
+        return agent.alias or agent.name
+
     def jobs(self) -> Iterator[Job]:
         for trial in range(self.header.settings.trials):
             yield from (Job(job.suite, job.task, trial, job.mode) for job in self.first_trial)
 
 
-def make_plan(settings: Settings) -> Plan:
+def plan_runs(
+    suites: str | Iterable[str], models: Iterable[str], options: RunOptions, config: Config
+) -> list[Plan]:
+    """A plan for each model."""
+    arguments.check_options(options, RunOptions)
+    suites, models = arguments.names(suites), arguments.names(models)
+    options = {**options, "tasks": arguments.names(options.get("tasks"))}
+    if not (models := models or arguments.names(config.defaults.model)):
+        raise InputError("Name a model with --model, or as `model` in callgauge.toml's [defaults].")
+    plans = []
+    for model in dict.fromkeys(models):
+        own = options
+        if models[1:] and model not in config.models and not providers.is_remote(model):
+            own = {**options, "base_url": None}  # So that a baseline can run beside a server.
+        effort = arguments.effort(options, *arguments.usual_effort(model, config))
+        plans.append(make_plan(arguments.settings(suites, model, own, config), effort))
+    return plans
+
+
+def make_plan(settings: Settings, effort: Effort) -> Plan:
     suites, skipped = _runnable(settings)
     modes = {suite.name: choose_mode(suite, settings.mode) for suite in suites}
     tasks = {suite.name: suite.tasks(modes[suite.name]) for suite in suites}
@@ -43,7 +70,7 @@ def make_plan(settings: Settings) -> Plan:
         for suite in suites
         if tasks[name := suite.name]
     ]
-    header = replace(new_header(settings, by_suite), skipped=skipped)
+    header = replace(new_header(settings, by_suite), skipped=skipped, effort=effort)
     # In random order, what is scored at any moment is a fair sample of the whole.
     jobs = [job for jobs in by_suite for job in jobs]
     jobs.sort(key=lambda job: rank(job.suite.name, job.task.cluster))
@@ -78,13 +105,13 @@ def _obstacle(suite: Suite[Any], settings: Settings) -> str | None:
 
 
 def new_header(settings: Settings, by_suite: list[list[Job]]) -> Header:
-    suites = tuple(_describe(jobs, settings) for jobs in by_suite)
+    suites = tuple(describe_suite(jobs, settings) for jobs in by_suite)
     groups = find_groups(settings.suites, {suite.name for suite in suites})
     created = datetime.now(UTC).isoformat(timespec="seconds")
     return Header(created, VERSION, settings, suites, tuple(groups))
 
 
-def _describe(jobs: list[Job], settings: Settings) -> SuitePlan:
+def describe_suite(jobs: list[Job], settings: Settings) -> SuitePlan:
     suite, modes = jobs[0].suite, sorted({job.mode for job in jobs})
     tasks = {job.task.id: job.task for job in jobs}
     defects = {name: why for name, why in suite.defects.items() if name in tasks}

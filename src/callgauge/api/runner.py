@@ -1,8 +1,8 @@
 """One attempt at a run: play what is not scored yet, and store it as it comes."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractAsyncContextManager, suppress
 from functools import partial
 
 from msgspec.structs import replace
@@ -13,12 +13,13 @@ from callgauge.api.planning import Plan
 from callgauge.core.episode import Episode
 from callgauge.core.errors import StorageError
 from callgauge.core.journal import Journal
-from callgauge.core.run import ErrorPolicy
+from callgauge.core.run import ErrorPolicy, Price
 from callgauge.engine import loop
 from callgauge.engine.loop import Job
 from callgauge.engine.prerequisites import Prerequisites
 from callgauge.engine.progress import Tally
 from callgauge.engine.scheduler import Stop, schedule
+from callgauge.models.pricing import Budget
 from callgauge.store import RunReader, RunWriter
 
 MAX_ERRORS_IN_A_ROW = 20
@@ -27,33 +28,56 @@ _SAVE_SECONDS = 0.25
 
 
 class Runner:
-    def __init__(self, plan: Plan, writer: RunWriter, errors: ErrorPolicy | None) -> None:
+    """It is used in this order: `open`, `begin`, `play`."""
+
+    def __init__(
+        self, plan: Plan, writer: RunWriter, errors: ErrorPolicy | None, prices: Mapping[str, Price]
+    ) -> None:
+        self.path = writer.path
         self.header = replace(without_secrets(plan.header), errors=None, stopped="")
         self.stop = Stop()
-        self._plan, self._writer, self._policy = plan, writer, errors
-        reader = RunReader(writer.path)
-        is_new = reader.find_header() is None
-        self._ended = {} if is_new else reader.scores()
-        self._journals = {} if is_new else reader.unfinished_journals()
+        self.tally: Tally | None = None
+        self._plan, self._writer, self._prices = plan, writer, prices
+        self._policy = errors or plan.header.errors
+        self._reader = RunReader(writer.path)
+        self._is_new = self._reader.find_header() is None
+        self._ended = {} if self._is_new else self._reader.scores()
+        self._journals = {} if self._is_new else self._reader.journals(unscored_only=True)
+        self._budget = self._make_budget()
         self._unsaved: list[Episode] = []
         self._errors_in_a_row = 0
         self._planned = sum(suite.episodes for suite in plan.header.suites)
         self._scores = [score for score in self._ended.values() if score is not None]
-        self.tally: Tally | None = None
-        """Set once the models are ready."""
 
-    async def play(self) -> None:
-        if len(self._scores) == self._planned:
-            return
+    @property
+    def is_done(self) -> bool:
+        return len(self._scores) == self._planned
+
+    def open(self) -> AbstractAsyncContextManager[Cast]:
         header = self._plan.header
-        async with open_cast(header.settings.models, header.effort) as cast:
-            self._writer.set_header(self.header)
-            self.tally = Tally(self._writer.path.stem, self._planned, self._scores)
-            try:
-                chains = Prerequisites(partial(self._play_alone, cast))
-                await schedule(self._pending(), partial(self._play, chains), cast, self.stop)
-            finally:
-                self._close()
+        return open_cast(header.settings.models, header.effort, self._prices, self._budget)
+
+    def begin(self) -> None:
+        self._writer.set_header(self.header)
+        self.tally = Tally(self.path.stem, self._planned, self._scores)
+
+    async def play(self, cast: Cast) -> None:
+        chains = Prerequisites(partial(self._play_alone, cast))
+        try:
+            if self._budget:
+                self._budget.check()
+            await schedule(self._pending(), partial(self._play, chains), cast, self.stop)
+        finally:
+            self._close()
+
+    def _make_budget(self) -> Budget | None:
+        effort = self._plan.header.effort
+        if effort.max_cost is None:
+            return None
+        spent, replies = (0.0, 0) if self._is_new else self._reader.spending()
+        return Budget(
+            effort.max_cost, spent, replies, partial(self.stop.request, grace=effort.timeout)
+        )
 
     def _pending(self) -> Iterator[Job]:
         """Earlier errors come last, so that tasks that always fail cannot keep the others out."""

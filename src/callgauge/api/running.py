@@ -1,175 +1,130 @@
 """Starting and resuming runs."""
 
+import asyncio
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Sequence
+from contextlib import AsyncExitStack, ExitStack
 from pathlib import Path
-from typing import Any, Literal
+from typing import Unpack
 
-from msgspec.structs import replace
+from msgspec.structs import asdict
 
 from callgauge.api import arguments
-from callgauge.api.continuing import check_unchanged
+from callgauge.api.arguments import ResumeOptions, RunOptions, Watcher
+from callgauge.api.continuing import continued
 from callgauge.api.driver import drive
-from callgauge.api.planning import Plan, make_plan
+from callgauge.api.planning import make_plan, plan_runs
 from callgauge.api.results import Run
 from callgauge.api.runner import Runner
-from callgauge.core.chat import Mode
 from callgauge.core.errors import InputError
-from callgauge.core.run import REPLAYED, Effort, ErrorPolicy, Header, ModelSpec, Settings
-from callgauge.core.suite import Options
-from callgauge.engine.progress import Progress
-from callgauge.models import providers
-from callgauge.store import RunReader, RunWriter, find_run, new_run_name, run_path
-
-Watcher = Callable[[Progress], None]
+from callgauge.core.run import REPLAYED
+from callgauge.store import RunReader, RunWriter, find_run
+from callgauge.store.config import load_config
+from callgauge.store.paths import named_paths
+from callgauge.store.writer import claim_new_run
 
 INTERRUPT_GRACE_SECONDS = 3.0
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C, raised again once the run is safely stored."""
+    """Ctrl-C, raised again once the runs are safely stored."""
 
-    def __init__(self, run: Run) -> None:
-        super().__init__(f"The run {run.name} is stored, and can be resumed.")
-        self.run = run
+    def __init__(self, runs: list[Run]) -> None:
+        super().__init__(f"Stored, and resumable: {', '.join(run.name for run in runs)}.")
+        self.runs = runs
 
 
 def run(
-    suites: str | Iterable[str],
-    model: str,
-    *,
-    base_url: str | None = None,
-    mode: Mode | None = None,
-    tasks: str | Iterable[str] = (),
-    limit: int | None = None,
-    trials: int = 1,
-    user_model: str | None = None,
-    judge_model: str | None = None,
-    prompts: Literal["official", "builtin"] | None = None,
-    search: str | None = None,
-    sampling: Mapping[str, Any] | None = None,
-    extra_body: Mapping[str, Any] | None = None,
-    headers: Mapping[str, str] | None = None,
-    concurrency: int | None = None,
-    max_retries: int | None = None,
-    timeout: float | None = None,
-    errors: ErrorPolicy | None = None,
-    name: str | os.PathLike[str] | None = None,
-    progress: Watcher | None = None,
+    suites: str | Iterable[str], model: str | None = None, **options: Unpack[RunOptions]
 ) -> Run:
     """Run a model on some suites, or finish the run of that `name` if it exists.
 
-    The arguments are the flags of `callgauge run`. Bad ones raise `InputError` before any request
-    is sent. A run that fails later is returned all the same, with the status "incomplete".
-    `progress` is called a few times a second, in the calling thread.
+    The options are the flags of `callgauge run`. Bad ones raise `InputError` before any request is
+    sent. A run that fails later is returned all the same, with the status "incomplete".
     """
-    agent = ModelSpec(
-        model, base_url, None, dict(sampling or {}), dict(extra_body or {}), dict(headers or {})
-    )
-    models = arguments.cast(agent, user=user_model, judge=judge_model)
-    settings = Settings(
-        arguments.names(suites),
-        models,
-        mode,
-        arguments.names(tasks),
-        limit,
-        trials,
-        Options(prompts, search),
-    )
-    effort = arguments.effort(Effort(), concurrency, max_retries, timeout)
-    path = run_path(new_run_name(model) if name is None else name)
-    plan = make_plan(arguments.checked(settings, errors))
-    return _attempt(path, _with(plan, effort=effort), errors, progress)
+    return run_many(suites, arguments.names(model), **options)[0]
 
 
-def resume(
-    run: str | os.PathLike[str],
-    *,
-    base_url: str | None = None,
-    headers: Mapping[str, str] | None = None,
-    concurrency: int | None = None,
-    max_retries: int | None = None,
-    timeout: float | None = None,
-    errors: ErrorPolicy | None = None,
-    progress: Watcher | None = None,
-) -> Run:
-    """Finish a run, asking only for what was in flight or had ended in an error.
+def run_many(
+    suites: str | Iterable[str], models: Iterable[str], **options: Unpack[RunOptions]
+) -> list[Run]:
+    """Run several models side by side, each as a run of its own."""
+    config = load_config()
+    plans = plan_runs(suites, models, options, config)
+    labels = [plan.label for plan in plans]
+    with ExitStack() as stack:
+        if (name := options.get("name")) is None:
+            writers = [claim_new_run(label, stack) for label in labels]
+        else:
+            writers = [stack.enter_context(RunWriter(path)) for path in named_paths(name, labels)]
+        runners = [
+            Runner(continued(writer.path, plan), writer, options.get("errors"), config.prices)
+            for plan, writer in zip(plans, writers, strict=True)
+        ]
+        is_interrupted = _drive(runners, options.get("progress"))
+    return _results(runners, is_interrupted)
 
-    `base_url` says that the same server now has another address.
-    """
-    path = find_run(run)
+
+def resume(run: str | os.PathLike[str], **options: Unpack[ResumeOptions]) -> Run:
+    """Finish a run, asking only for what was in flight or had ended in an error."""
+    arguments.check_options(options, ResumeOptions)
+    path, config = find_run(run), load_config()
     stored = RunReader(path).header()
     if stored.settings.models["agent"].name == REPLAYED:
-        if (replayed := Run(path)).status == "complete":
-            return replayed
-        raise InputError(f"The run {path.stem} has no model to ask. Replay its file again.")
-    settings = arguments.checked(_reconnected(stored.settings, base_url, headers or {}), errors)
-    effort = arguments.effort(stored.effort, concurrency, max_retries, timeout)
-    plan = _with(make_plan(settings), effort=effort)
-    return _attempt(path, plan, errors, progress, has_moved=base_url is not None)
-
-
-def _reconnected(settings: Settings, base_url: str | None, headers: Mapping[str, str]) -> Settings:
-    """The settings with a new address and headers for the agent, and for those on its server."""
-    agent = settings.models["agent"]
-    models = dict(settings.models)
-    for role, spec in models.items():
-        if spec.base_url == agent.base_url:
-            moved = replace(
-                spec, base_url=base_url or spec.base_url, headers={**spec.headers, **headers}
-            )
-            models[role] = providers.resolve(moved)
-    return replace(settings, models=models)
-
-
-def _with(plan: Plan, **changes: Any) -> Plan:
-    return replace(plan, header=replace(plan.header, **changes))
-
-
-def _attempt(
-    path: Path,
-    plan: Plan,
-    errors: ErrorPolicy | None,
-    progress: Watcher | None,
-    has_moved: bool = False,
-) -> Run:
+        return _as_it_is(path)
+    settings = arguments.reconnected(stored.settings, options, config)
+    plan = make_plan(settings, arguments.effort(options, asdict(stored.effort)))
     with RunWriter(path) as writer:
-        if stored := RunReader(path).find_header():
-            plan, errors = _continued(path, stored, plan, has_moved), errors or stored.errors
-        runner = Runner(plan, writer, errors)
-        is_interrupted = _drive(runner, progress)
+        plan = continued(path, plan, has_moved=bool(options.get("base_url")))
+        runner = Runner(plan, writer, options.get("errors"), config.prices)
+        is_interrupted = _drive([runner], options.get("progress"))
+    return _results([runner], is_interrupted)[0]
+
+
+def _as_it_is(path: Path) -> Run:
+    if (replayed := Run(path)).status != "complete":
+        raise InputError(f"The run {path.stem} has no model to ask. Replay its file again.")
+    return replayed
+
+
+def _results(runners: Sequence[Runner], is_interrupted: bool) -> list[Run]:
     # The runner's header, since a full disk may have kept the last one out of the file.
-    result = Run(path, runner.header)
+    runs = [Run(runner.path, runner.header) for runner in runners]
     if is_interrupted:
-        raise Interrupted(result)
-    return result
+        raise Interrupted(runs)
+    return runs
 
 
-def _continued(path: Path, stored: Header, plan: Plan, has_moved: bool) -> Plan:
-    # A URL that never gave a reply was a mistake, and may simply be corrected.
-    has_replies = RunReader(path).has_replies()
-    check_unchanged(path.stem, stored, plan.header, url_may_change=has_moved or not has_replies)
-    old, new = (header.settings.models["agent"].base_url for header in (stored, plan.header))
-    former = (*stored.former_urls, old) if has_replies and old != new else stored.former_urls
-    return _with(plan, created=stored.created, version=stored.version, former_urls=former)
+async def _play(runners: Sequence[Runner]) -> None:
+    async with AsyncExitStack() as stack:
+        # All models are opened first, so that one's missing key costs nothing at the others.
+        casts = [await stack.enter_async_context(runner.open()) for runner in runners]
+        for runner in runners:
+            runner.begin()
+        async with asyncio.TaskGroup() as group:
+            for runner, cast in zip(runners, casts, strict=True):
+                group.create_task(runner.play(cast))
 
 
-def _drive(runner: Runner, progress: Watcher | None) -> bool:
+def _drive(all_runners: Sequence[Runner], progress: Watcher | None) -> bool:
     """Play to the end. True if Ctrl-C cut that short."""
+    runners = [runner for runner in all_runners if not runner.is_done]
 
     def tick() -> None:
-        if progress and runner.tally:
-            progress(runner.tally.progress())
+        for runner in runners:
+            if progress and runner.tally:
+                progress(runner.tally.progress())
 
     def wind_down() -> bool:
-        is_first_stop = not runner.stop.reason
-        runner.stop.request("Interrupted.", INTERRUPT_GRACE_SECONDS)
-        return is_first_stop and runner.tally is not None
+        is_playing = any(runner.tally and not runner.stop.reason for runner in runners)
+        for runner in runners:
+            runner.stop.request("Interrupted.", INTERRUPT_GRACE_SECONDS)
+        return is_playing
 
     try:
-        drive(runner.play(), tick, wind_down)
+        drive(_play(runners), tick, wind_down)
     except KeyboardInterrupt:
-        if runner.tally is None:
+        if not all(runner.tally for runner in runners):
             raise
         return True
     tick()

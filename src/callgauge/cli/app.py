@@ -1,5 +1,6 @@
 """The program: its commands, and how it starts and ends."""
 
+import contextlib
 import gc
 import importlib
 import io
@@ -57,5 +58,18 @@ def _set_up_process() -> None:
     log = logging.getLogger("callgauge")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.DEBUG if os.environ.get("CALLGAUGE_DEBUG") else logging.INFO)
+    _allow_many_connections()
     # A scheduler's SIGTERM gets the same orderly stop as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+def _allow_many_connections() -> None:
+    """The usual limit on open files, 256 or 1,024, is below what a fast endpoint can take."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 10_000 if hard == resource.RLIM_INFINITY else min(hard, 10_000)
+        if 0 <= soft < wanted:
+            with contextlib.suppress(OSError, ValueError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

@@ -54,7 +54,21 @@ sampling = together(
     click.option("--extra-body", metavar="JSON", callback=_object, help="Extra request fields."),
 )
 
-attempt = together(
+
+def gather_sampling(flags: dict[str, Any]) -> dict[str, Any]:
+    """The flags as the library takes them, with those of `sampling` under one name."""
+    from callgauge.api.arguments import SAMPLING
+
+    others = {name: value for name, value in flags.items() if name not in SAMPLING}
+    return others | {"sampling": {name: flags[name] for name in SAMPLING}}
+
+
+server = together(
+    click.option("--base-url", metavar="URL", help="Its server, such as http://localhost:8000/v1."),
+    click.option("--key-env", metavar="VAR", help="Its key's variable, if not the usual one."),
+)
+
+requests = together(
     click.option(
         "--header",
         "headers",
@@ -63,6 +77,11 @@ attempt = together(
         callback=_headers,
         help="An extra HTTP header; may be repeated. '$VAR' as the value names a variable.",
     ),
+    click.option("--max-retries", type=int, metavar="N", help="Further attempts at a request."),
+    click.option("--timeout", type=float, metavar="SECONDS", help="The limit of one attempt."),
+)
+
+attempt = together(
     click.option(
         "--concurrency",
         type=int,
@@ -70,10 +89,7 @@ attempt = together(
         help="The most requests in flight. By default the run finds the limit.",
     ),
     click.option(
-        "--max-retries", type=int, metavar="N", help="Further attempts at a request. [default: 8]"
-    ),
-    click.option(
-        "--timeout", type=float, metavar="SECONDS", help="The limit of one attempt. [default: 600]"
+        "--max-cost", type=float, metavar="DOLLARS", help="Stop the run, resumably, at this cost."
     ),
     click.option(
         "--errors",

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
     from callgauge.api import Run
-    from callgauge.api.running import Watcher
+    from callgauge.api.arguments import Watcher
 
 
 class Exit(IntEnum):
@@ -54,22 +54,41 @@ def print_summary(run: "Run", as_json: bool) -> None:
         print_all(summary.render(run.summary, run.name if is_in_runs_folder else str(run.path)))
 
 
-def play_and_report(play: Callable[["Watcher"], "Run"], as_json: bool) -> None:
+def play_and_report(play: Callable[["Watcher"], list["Run"]], as_json: bool) -> None:
     from callgauge.api.running import Interrupted
     from callgauge.report import progress
-    from callgauge.report.terminal import safe
 
     try:
         with progress.display() as watcher:
-            run = play(watcher)
+            runs = play(watcher)
     except Interrupted as interrupt:
-        run = interrupt.run
+        runs = interrupt.runs
     except KeyboardInterrupt:
         click.echo("Interrupted before anything was asked.", err=True)
         sys.exit(Exit.INCOMPLETE)
-    print_summary(run, as_json)
-    if run.status != "complete":
-        if as_json:
-            reasons = [run.summary.stopped, *(error.reason for error in run.summary.errors)]
-            click.echo(f"Incomplete. {safe(next(filter(None, reasons), ''))}", err=True)
-        sys.exit(Exit.INCOMPLETE)
+    _print_summaries(runs, as_json)
+    incomplete = [run for run in runs if run.status != "complete"]
+    for run in incomplete if as_json else ():
+        _explain(run)
+    sys.exit(Exit.INCOMPLETE if incomplete else Exit.DONE)
+
+
+def _print_summaries(runs: list["Run"], as_json: bool) -> None:
+    from callgauge.report import runs as listing
+
+    if len(runs) == 1:
+        print_summary(runs[0], as_json)
+    elif as_json:
+        print_json([run.summary for run in runs])
+    else:
+        for run in runs:
+            print_summary(run, as_json)
+            print("\n")
+        print_all([listing.render(run.summary for run in runs)])
+
+
+def _explain(run: "Run") -> None:
+    from callgauge.report.terminal import safe
+
+    reasons = [run.summary.stopped, *(error.reason for error in run.summary.errors)]
+    click.echo(safe(f"{run.name} is incomplete. {next(filter(None, reasons), '')}"), err=True)

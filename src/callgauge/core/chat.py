@@ -51,7 +51,7 @@ class Message(Struct, frozen=True, omit_defaults=True):
     """What the provider must get back with this turn. It means nothing to any other model."""
 
 
-class Usage(Struct, frozen=True, omit_defaults=True):
+class Usage(Struct, frozen=True):
     """What some replies took. None means that no reply said, which is not zero."""
 
     replies: int = 0

@@ -1,9 +1,11 @@
 """What an episode paid for or cannot repeat."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Container, Mapping
 from typing import TypeVar
 
 import msgspec
+
+from callgauge.core.errors import RequestError
 
 T = TypeVar("T")
 
@@ -22,7 +24,10 @@ class Journal:
         self,
         past: Mapping[Slot, bytes] | None = None,
         keep: Callable[[Slot, bytes], None] | None = None,
+        open_channels: Container[str] | None = None,
     ) -> None:
+        """With `open_channels`, only those may produce new values, so that nothing is spent."""
+        self._open_channels = open_channels
         self._past = past or {}
         self._keep = keep
         self._next: dict[str, int] = {}
@@ -34,6 +39,8 @@ class Journal:
         self._next[channel] = position + 1
         if (kept := self._past.get((channel, position))) is not None:
             return msgspec.json.decode(kept, type=kind)
+        if self._open_channels is not None and channel not in self._open_channels:
+            raise RequestError(f"The journal holds no further value of {channel}.")
         value = await produce()
         if self._keep:
             self._keep((channel, position), msgspec.json.encode(value))

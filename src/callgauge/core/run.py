@@ -63,6 +63,8 @@ class Effort(Struct, frozen=True):
     max_retries: int = 8
     timeout: float = 600.0
     """Seconds for one attempt, from connecting to the last byte."""
+    max_cost: float | None = None
+    """In US dollars, for all attempts at the run together."""
 
 
 class SuitePlan(Struct, frozen=True, omit_defaults=True):

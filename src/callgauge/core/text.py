@@ -1,7 +1,7 @@
 """Wording that messages all over the program share."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from callgauge.core.errors import InputError
 
@@ -22,6 +22,12 @@ def code(name: object) -> str:
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def some(suites: Sequence[str]) -> str:
+    return (
+        ", ".join(suites) if len(suites) <= 3 else f"{suites[0]} and {len(suites) - 1} more suites"
+    )
 
 
 def unknown(what: str, name: str, known: Iterable[str], hint: str = "") -> InputError:

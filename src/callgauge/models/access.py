@@ -1,10 +1,11 @@
 """Where an endpoint is, and the secrets that open it."""
 
 import ipaddress
+import json
 import os
 import re
 from collections.abc import Iterable, Mapping
-from string import Template
+from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 from callgauge.core.errors import InputError
@@ -13,7 +14,7 @@ from callgauge.core.text import brief
 _REDACTED = "[redacted]"
 _SECRET_PARAMETER = re.compile(r"key|token|secret|password|sig|auth|code", re.IGNORECASE)
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_REFERENCE = re.compile(r"(\w+ )?\$(\w+|\{\w+\})")
+_REFERENCE = re.compile(r"(\w+ )?\$\{?(\w+)\}?")
 
 
 def check_url(url: str) -> str:
@@ -44,14 +45,29 @@ def is_loopback(url: str) -> bool:
     return address.is_loopback or address.is_unspecified  # Servers print 0.0.0.0 as their address.
 
 
-def find_key(variable: str, is_needed: bool) -> str:
-    key = os.environ.get(variable, "").strip()
+def variable(name: str) -> str:
+    """A variable of the environment, or else of a `.env` file in the working directory."""
+    if (value := os.environ.get(name)) or not name or not (file := Path(".env")).is_file():
+        return (value or "").strip()
+
+    import dotenv
+
+    try:
+        encoding = json.detect_encoding(file.read_bytes())
+        return (dotenv.dotenv_values(file, encoding=encoding).get(name) or "").strip()
+    except (OSError, UnicodeError) as error:
+        raise InputError("Cannot read .env. Check that it is readable UTF-8 text.") from error
+
+
+def find_key(name: str, is_needed: bool) -> str:
+    key = variable(name)
     if is_needed and not key:
         raise InputError(
-            f"No API key: set {variable}. (If your server needs no key, any value will do.)"
+            f"No API key: set {name}, in the environment or in a .env file. "
+            "(If your server needs no key, any value will do.)"
         )
     if not (key.isascii() and key.isprintable()):
-        raise InputError(f"{variable} holds a character that no key has. Set it again.")
+        raise InputError(f"{name} holds a character that no key has. Set it again.")
     return key
 
 
@@ -74,10 +90,11 @@ def _expand(name: str, text: str | None) -> str:
             f"The run needs the header {brief(name)}, whose value it does not store. "
             "Give it again with --header."
         )
-    try:
-        value = Template(text).substitute(os.environ) if _REFERENCE.fullmatch(text) else text
-    except KeyError as error:
-        raise InputError(f"The header {brief(name)} needs the variable {error.args[0]}.") from None
+    value = text
+    if reference := _REFERENCE.fullmatch(text):
+        if not (found := variable(reference[2])):
+            raise InputError(f"The header {brief(name)} needs the variable {reference[2]}.")
+        value = (reference[1] or "") + found
     if not value.isprintable():
         raise InputError(f"The header {brief(name)} holds a line break or a control character.")
     return value

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from callgauge.core import jsontext
 from callgauge.core.chat import Failure, Message, Reply, Request, Usage
 from callgauge.core.errors import FatalRequestError, RequestError
+from callgauge.core.jsontext import Json
 from callgauge.core.run import ModelSpec
 from callgauge.core.text import shorten
 from callgauge.models import outcomes
@@ -18,7 +19,14 @@ from callgauge.models.outcomes import Problem
 from callgauge.models.transient import TransientError
 from callgauge.models.wire import Aliases, Api, annotate
 
-_DROPPABLE = ("temperature", "top_p", "max_tokens", "stop", "seed", "store", "tool_choice")
+_DROPPABLE = {
+    **{name: name for name in ("temperature", "stop", "seed", "store")},
+    **dict.fromkeys(("maxtokens", "maxcompletiontokens", "maxoutputtokens"), "max_tokens"),
+    "topp": "top_p",
+    "stopsequences": "stop",
+    "toolchoice": "tool_choice",
+}
+"""The defaults that a server may refuse, by each API's name for them, without its case style."""
 
 
 class _Rejected(RequestError):
@@ -58,11 +66,11 @@ class Endpoint:
 
     async def _attempt(self, request: Request, dropped: frozenset[str]) -> Reply:
         sampling = {name: value for name, value in request.sampling.items() if name not in dropped}
-        aliases = Aliases(request.tools)
+        aliases = Aliases(request.tools, self._api.parameter_names)
         sent = aliases.apply(replace(request, sampling=sampling | self._spec.sampling))
-        body = self._api.write(sent) | self._spec.extra_body
+        body = _merged(self._api.write(sent), self._spec.extra_body)
         response = await self._http.post(msgspec.json.encode(body))
-        reply = annotate(aliases.restore(self._read(response)), request)
+        reply = annotate(aliases.restore(self._read(response)), request, self._api.gives_ids)
         uncounted = int(reply.usage.input is None or reply.usage.output is None)
         usage = replace(reply.usage, replies=1, seconds=response.seconds, uncounted=uncounted)
         return replace(reply, usage=usage)
@@ -125,8 +133,15 @@ def _failed(failure: Failure) -> Reply:
     return Reply(Message("assistant"), Usage(), failure)
 
 
+def _merged(body: Json, extra: Json) -> Json:
+    """Objects are merged, since some APIs keep their settings inside one."""
+    for name, value in extra.items():
+        is_nested = type(value) is dict and type(body.get(name)) is dict
+        body[name] = _merged(dict(body[name]), value) if is_nested else value
+    return body
+
+
 def _named_parameters(problem: Problem) -> set[str]:
-    words = set(re.findall(r"\w+", f"{problem.detail.get('param')} {problem.message[:2000]}"))
-    if "max_completion_tokens" in words:
-        words.add("max_tokens")
-    return words.intersection(_DROPPABLE) if problem.status in (400, 422) else set()
+    words = re.findall(r"\w+", f"{problem.detail.get('param')} {problem.message[:2000]}")
+    named = {_DROPPABLE.get(word.lower().replace("_", "")) for word in words}
+    return set(filter(None, named)) if problem.status in (400, 422) else set()

@@ -37,7 +37,9 @@ class Http:
         # aiohttp's own `trust_env` would look the proxy up again, in a thread, for every request.
         self._proxy = _proxy(url)
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=_certificates()),
+            connector=aiohttp.TCPConnector(
+                limit=0, ssl=_certificates() if url.startswith("https") else True
+            ),
             headers=headers,
             cookie_jar=aiohttp.DummyCookieJar(),
             # The total, since keep-alive bytes would defeat a limit on each read.
@@ -109,14 +111,13 @@ def _proxy(url: str) -> str | None:
     return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
-def _certificates() -> ssl.SSLContext | bool:
-    """Python itself reads SSL_CERT_FILE and SSL_CERT_DIR. These are the other usual variables."""
+def _certificates() -> ssl.SSLContext:
+    """The system's authorities, and those in any of the usual variables."""
+    context = ssl.create_default_context()  # Python itself reads SSL_CERT_FILE and SSL_CERT_DIR.
     for variable in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
         if (file := os.environ.get(variable)) and file != os.environ.get("SSL_CERT_FILE"):
-            context = ssl.create_default_context()
             try:
                 context.load_verify_locations(file)
             except OSError as error:
                 raise InputError(f"{variable} names {file}, which is no CA bundle.") from error
-            return context
-    return True
+    return context

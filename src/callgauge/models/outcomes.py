@@ -64,10 +64,17 @@ def find_problem(status: int, headers: Mapping[str, str], body: Any) -> Problem 
         return None
     error = error or body
     detail = error if isinstance(error, dict) else {}
-    if status < 300 and str(code := detail.get("code")).isdecimal() and len(str(code)) == 3:
-        status = int(str(code))
     message = detail.get("message") or detail.get("detail") or error or ""
-    return Problem(status, str(message), detail, headers)
+    return Problem(_real_status(status, body, detail), str(message), detail, headers)
+
+
+def _real_status(status: int, body: Any, detail: Json) -> int:
+    code = str(detail.get("code"))
+    if "API_KEY_INVALID" in str(detail.get("details")):  # Gemini sends it as a 400.
+        return 401
+    if status < 300 and dig(body, "status") == "failed":  # Responses.
+        return {"server_error": 500, "rate_limit_exceeded": 429}.get(code, 400)
+    return int(code) if status < 300 and code.isdecimal() and len(code) == 3 else status
 
 
 def classify(problem: Problem) -> Outcome:

@@ -1,8 +1,8 @@
 """What each note on a reply means, and its likely cure."""
 
 _MEANINGS = {
-    "call_in_text": "hold a call in their text: the server probably lacks the right tool parser "
-    "(for vLLM, --enable-auto-tool-choice and --tool-call-parser)",
+    "call_in_text": "hold `<tool_call>` or `<function=` in their text: the server probably lacks "
+    "the right tool parser (for vLLM, --enable-auto-tool-choice and --tool-call-parser)",
     "truncated": "were cut off by the output limit: raise --max-tokens",
     "empty": "hold neither text nor a call",
     "arguments_invalid": "hold arguments that are not JSON",

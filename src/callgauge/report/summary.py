@@ -10,8 +10,8 @@ from rich.text import Text
 from callgauge.analysis.scores import Score
 from callgauge.analysis.summary import Finding, Summary
 from callgauge.core.chat import Usage
-from callgauge.core.text import count
-from callgauge.report import notes
+from callgauge.core.text import count, some
+from callgauge.report import notes, usage
 from callgauge.report.terminal import percent, plain, table
 
 _SHOWN_FINDINGS = 5
@@ -26,7 +26,9 @@ def render(summary: Summary, run: str) -> Iterator[RenderableType]:
         list(_caveats(summary)),
         _findings("Failure", summary.failures),
         _findings("Error in", [one for one in summary.errors if one.reason != summary.stopped]),
+        _blame(summary),
         list(_replies(summary)),
+        list(usage.render(summary)),
         list(_next_steps(summary, shlex.quote(run))),
     )
     for section in filter(None, sections):
@@ -66,23 +68,19 @@ def _caveats(summary: Summary) -> Iterator[Text]:
         yield plain("This run plays only some of the tasks, so its scores are a sample.")
     for name, score in summary.scores.items():
         if score.missing and summary.episodes.scored:
-            missing = _some(score.missing)
+            missing = some(score.missing)
             yield plain(f"{name} has no score, since these parts have none: {missing}.")
         elif not score.official and score.score is not None:
             yield plain(f"{name} is the mean over its tasks, not an official figure.")
     for text, suites in summary.caveats.items():
-        yield plain(f"{_some(suites)}: {text}", "yellow")
+        yield plain(f"{some(suites)}: {text}", "yellow")
     for reason in dict.fromkeys(summary.skipped.values()):
         suites = [name for name, why in summary.skipped.items() if why == reason]
-        yield plain(f"Left out {_some(suites)}. {reason}", "yellow")
+        yield plain(f"Left out {some(suites)}. {reason}", "yellow")
     if summary.closed_with:
         fate = "scored as 0" if summary.closed_with == "zero" else "left out"
         errors = count(summary.episodes.errors, "error")
         yield plain(f"Closed with --errors {summary.closed_with}: {errors} {fate}.", "yellow")
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more suites"
 
 
 def _breakdowns(summary: Summary) -> Iterator[RenderableType]:
@@ -114,16 +112,15 @@ def _replies(summary: Summary) -> Iterator[Text]:
     replies = summary.usage.get("agent", Usage()).replies
     for note, number in summary.notes.items():
         yield plain(f"{number:,} of {replies:,} replies {notes.explain(note)}.", "yellow")
-    for role, usage in summary.usage.items():
-        took = f"{count(usage.replies, 'reply', 'replies')}, {usage.seconds / usage.replies:.2f} s"
-        yield plain(f"{role.capitalize()}: {took} each; {_tokens(usage)}.")
 
 
-def _tokens(usage: Usage) -> str:
-    if usage.input is None or usage.output is None:
-        return "tokens unknown"
-    lacking = f" (not counting {usage.uncounted:,} without figures)" if usage.uncounted else ""
-    return f"{usage.input:,} tokens in, {usage.output:,} out{lacking}"
+def _blame(summary: Summary) -> list[RenderableType]:
+    blamed = table("Blame", ">Count", "Cause and cure")
+    blamed.columns[0].no_wrap = True
+    for one in summary.blame:
+        party = "simulated user" if one.party == "user" else one.party
+        blamed.add_row(party, f"{one.count:,}", one.cure)
+    return [blamed] if summary.blame and summary.episodes.scored else []
 
 
 def _next_steps(summary: Summary, run: str) -> Iterator[Text]:

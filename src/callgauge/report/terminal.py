@@ -1,5 +1,6 @@
 """The pieces that every terminal report is made of."""
 
+import math
 import re
 
 from rich import box
@@ -50,3 +51,13 @@ def duration(seconds: float) -> str:
     minutes, seconds = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+
+
+def dollars(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    return (
+        f"${cost:,.2f}"
+        if cost >= 0.1 or cost == 0
+        else f"${cost:.{1 - math.floor(math.log10(cost))}f}"
+    )

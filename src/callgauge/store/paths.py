@@ -1,10 +1,8 @@
 """Where run files are."""
 
-import itertools
 import os
 import re
-import time
-from collections.abc import Collection
+from collections.abc import Sequence
 from pathlib import Path
 
 from callgauge.core.errors import InputError
@@ -42,8 +40,19 @@ def all_runs() -> list[Path]:
     return sorted(runs_folder().glob(f"*{SUFFIX}"))
 
 
-def new_run_name(model: str, taken: Collection[str] = ()) -> str:
-    slug = re.sub(r"[^\w.]+", "-", model.rpartition("/")[2]).strip("-.")[:60]
-    stem = f"{slug}-{time.strftime('%Y%m%d-%H%M%S')}"
-    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    return next(name for name in names if name not in taken and not run_path(name).exists())
+def slug(model: str) -> str:
+    """The part of a model's name that goes into the name of its run."""
+    return re.sub(r"[^\w.]+", "-", model.rpartition("/")[2]).strip("-.")[:60].lower() or "run"
+
+
+def named_paths(name: str | os.PathLike[str], models: Sequence[str]) -> list[Path]:
+    """The files for `--name`. With several models, each one's name is added to it."""
+    path = run_path(name)
+    if len(models) == 1:
+        return [path]
+    slugs = [slug(model) for model in models]
+    if len(set(slugs)) < len(slugs):  # One model at several providers.
+        slugs = [slug(model.replace("/", "-")) for model in models]
+    if len(set(slugs)) < len(slugs):
+        raise InputError("Two of the models would get the same run. Name them in callgauge.toml.")
+    return [path.with_stem(f"{path.stem}-{one}") for one in slugs]

@@ -58,15 +58,24 @@ class RunReader:
             rows = db.execute("SELECT suite, task, trial, score FROM episodes")
             return {Key(*row[:3]): row[3] for row in rows}
 
-    def unfinished_journals(self) -> dict[Key, dict[Slot, bytes]]:
-        """What was paid for by the episodes that have no score yet."""
+    def journals(self, unscored_only: bool = False) -> dict[Key, dict[Slot, bytes]]:
+        """What each episode has paid for."""
         query = """SELECT suite, task, trial, channel, position, CAST(value AS BLOB)
-            FROM journal LEFT JOIN episodes USING (suite, task, trial) WHERE score IS NULL"""
+            FROM journal LEFT JOIN episodes USING (suite, task, trial)
+            WHERE score IS NULL OR NOT ?"""
         journals: dict[Key, dict[Slot, bytes]] = {}
         with self._open() as db:
-            for suite, task, trial, channel, position, value in db.execute(query):
+            for suite, task, trial, channel, position, value in db.execute(query, (unscored_only,)):
                 journals.setdefault(Key(suite, task, trial), {})[channel, position] = value
         return journals
+
+    def spending(self) -> tuple[float, int]:
+        """The known cost of all replies so far, and how many replies that covers."""
+        query = """SELECT total(cost), count(cost)
+            FROM (SELECT json_extract(value, '$.usage.cost') AS cost FROM journal)"""
+        with self._open() as db:
+            cost, replies = db.execute(query).fetchone()
+            return cost, replies
 
     def has_replies(self) -> bool:
         with self._open() as db:

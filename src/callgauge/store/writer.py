@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -15,6 +15,7 @@ from callgauge.core.errors import InputError, StorageError
 from callgauge.core.journal import Slot
 from callgauge.core.run import Header
 from callgauge.store import schema
+from callgauge.store.paths import run_path, slug
 
 _encode = msgspec.json.Encoder().encode
 
@@ -23,6 +24,10 @@ _ADD_EPISODE = """INSERT INTO episodes VALUES (NULL, ?, ?, ?, ?, CAST(? AS TEXT)
     DO UPDATE SET score = excluded.score, record = excluded.record"""
 _ADD_TRANSCRIPT = """INSERT OR REPLACE INTO transcripts
     SELECT id, CAST(? AS TEXT) FROM episodes WHERE suite = ? AND task = ? AND trial = ?"""
+
+
+class Busy(InputError):
+    """Another process holds the run's lock."""
 
 
 class RunWriter:
@@ -39,7 +44,7 @@ class RunWriter:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._lock.acquire(blocking=False)
         except filelock.Timeout:
-            raise InputError(
+            raise Busy(
                 f"Another process is writing the run {self.path.stem}. "
                 "Wait for it, stop it, or choose another --name."
             ) from None
@@ -61,11 +66,7 @@ class RunWriter:
         self._lock.release()
 
     def set_header(self, header: Header) -> None:
-        with self._transaction() as db:
-            if not schema.holds_a_run(db, self.path):
-                schema.create(db)
-            db.execute("DELETE FROM run")
-            db.execute("INSERT INTO run VALUES (CAST(? AS TEXT))", (_encode(header),))
+        self.add((), header)
 
     def keep(self, key: Key, slot: Slot, value: bytes) -> None:
         self._execute(
@@ -75,9 +76,14 @@ class RunWriter:
     def forget(self, key: Key) -> None:
         self._execute("DELETE FROM journal WHERE suite = ? AND task = ? AND trial = ?", *key)
 
-    def add(self, episodes: Sequence[Episode]) -> None:
-        """Store episodes, each in place of an earlier attempt at it."""
+    def add(self, episodes: Sequence[Episode], header: Header | None = None) -> None:
+        """Store episodes, each in place of an earlier attempt at it, and with them a new header."""
         with self._transaction() as db:
+            if header:
+                if not schema.holds_a_run(db, self.path):
+                    schema.create(db)
+                db.execute("DELETE FROM run")
+                db.execute("INSERT INTO run VALUES (CAST(? AS TEXT))", (_encode(header),))
             db.executemany(_ADD_EPISODE, map(_episode_row, episodes))
             db.executemany(
                 _ADD_TRANSCRIPT, ((_encode(one.transcript), *one.key) for one in episodes)
@@ -107,6 +113,20 @@ class RunWriter:
             self._db = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
             self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
         return self._db
+
+
+def claim_new_run(model: str, stack: ExitStack) -> RunWriter:
+    """A writer for the first of a model's numbered names that no file and no process has taken."""
+    number = 0
+    while True:
+        number += 1
+        if (path := run_path(f"{slug(model)}-{number}")).exists():
+            continue
+        with ExitStack() as attempt, suppress(Busy):
+            writer = attempt.enter_context(RunWriter(path))
+            if not path.exists():  # It may have come and finished since the first look.
+                stack.push(attempt.pop_all())
+                return writer
 
 
 def _episode_row(episode: Episode) -> tuple[object, ...]:

@@ -9,6 +9,7 @@ from callgauge.cli.output import play_and_report
 @click.command()
 @click.argument("run")
 @click.option("--base-url", metavar="URL", help="The new address, if the same server has moved.")
+@options.requests
 @options.attempt
 @options.as_json
 def resume(as_json: bool, **given: Any) -> None:
@@ -18,4 +19,4 @@ def resume(as_json: bool, **given: Any) -> None:
     """
     from callgauge import api
 
-    play_and_report(lambda progress: api.resume(**given, progress=progress), as_json)
+    play_and_report(lambda progress: [api.resume(**given, progress=progress)], as_json)

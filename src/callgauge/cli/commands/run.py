@@ -1,20 +1,28 @@
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from callgauge.cli import options
-from callgauge.cli.output import play_and_report
+from callgauge.cli.output import play_and_report, print_all, print_json
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from callgauge.api.estimating import Estimate
 
 
 @click.command()
 @click.argument("suites", metavar="SUITE...", nargs=-1, required=True)
 @click.option(
     "--model",
+    "models",
     metavar="PROVIDER/NAME",
-    required=True,
-    help="Such as openai/gpt-4.1-mini, local/SmolLM2-360M-Instruct or baseline/silent.",
+    multiple=True,
+    help="Such as openai/gpt-4.1-mini or local/SmolLM2-360M-Instruct, or a name from "
+    "callgauge.toml. Repeat it to run several side by side.",
 )
-@click.option("--base-url", metavar="URL", help="Its server, such as http://localhost:8000/v1.")
+@options.server
 @click.option(
     "--mode",
     type=click.Choice(["fc", "prompt"]),
@@ -24,24 +32,51 @@ from callgauge.cli.output import play_and_report
     "--task", "tasks", metavar="ID", multiple=True, help="Only this task; may be repeated."
 )
 @click.option("--limit", type=int, metavar="N", help="N tasks a suite, the same for every model.")
-@click.option("--trials", type=int, metavar="K", default=1, help="How often to play each task.")
+@click.option("--trials", type=int, metavar="K", help="How often to play each task. [default: 1]")
 @click.option("--user-model", metavar="M", help="The simulated user, for suites that have one.")
+@click.option("--user-base-url", metavar="URL", help="Its server, if not the agent's.")
 @click.option("--judge-model", metavar="M", help="The judge, for suites that have one.")
+@click.option("--judge-base-url", metavar="URL", help="Its server, if not the agent's.")
 @options.prompts
 @click.option("--search", metavar="BACKEND", help="For web search: `serpapi`, or a SearXNG URL.")
 @options.sampling
+@options.requests
 @options.attempt
 @click.option("--name", metavar="RUN", help="The run's name. If it exists, it is resumed.")
+@click.option("--dry-run", is_flag=True, help="Estimate requests, tokens and cost; send nothing.")
 @options.as_json
-def run(as_json: bool, **given: Any) -> None:
-    """Run a model on some suites.
+def run(as_json: bool, dry_run: bool, **flags: Any) -> None:
+    """Run models on some suites.
 
     SUITE is a suite, a group or a benchmark; `callgauge suites` lists them.
     """
     from callgauge import api
-    from callgauge.api.arguments import SAMPLING
+    from callgauge.api.estimating import estimate_many
 
-    sampling = {name: value for name in SAMPLING if (value := given.pop(name)) is not None}
-    play_and_report(
-        lambda progress: api.run(**given, sampling=sampling, progress=progress), as_json
+    given = options.gather_sampling(flags)
+    if not dry_run:
+        play_and_report(lambda progress: api.run_many(**given, progress=progress), as_json)
+    elif as_json:
+        estimates = estimate_many(**given)
+        print_json(estimates if estimates[1:] else estimates[0])
+    else:
+        print_all(_render(estimate_many(**given)))
+
+
+def _render(estimates: list["Estimate"]) -> Iterator["RenderableType"]:
+    from callgauge.core.text import count, some
+    from callgauge.report.terminal import dollars, plain, table
+
+    needs = table("Model", "Role", ">Requests", ">Tokens in", ">Tokens out", ">Cost")
+    for estimate in estimates:
+        yield plain(f"{estimate.model}: {count(estimate.episodes, 'episode')} to play.")
+        for role, one in estimate.roles.items():
+            figures = (f"{figure:,}" for figure in (one.requests, one.input, one.output))
+            needs.add_row(plain(one.model), role, *figures, dollars(one.cost))
+    yield from ("", needs, "") if needs.rows else ()
+    yield plain(
+        "Nothing was sent. These are rough figures for an agent that gives the right answers "
+        "directly: reasoning and detours come on top."
     )
+    if unrehearsed := estimates[0].unrehearsed:
+        yield plain(f"For {some(unrehearsed)} they are a floor, since no such answers are known.")

@@ -1,74 +1,94 @@
 """Stand-ins for the names and schemas that an API would refuse, so that no task is lost to them."""
 
 import re
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Mapping, Sequence
 
-import msgspec
 from msgspec.structs import replace
 
-from callgauge.core.chat import Message, Reply, Request, Tool
+from callgauge.core.chat import Message, Reply, Request, Tool, ToolCall
+from callgauge.core.jsontext import Json
+from callgauge.models.wire import api, schemas
 
 _SAFE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+
+_Table = dict[str, tuple[str, dict[str, str]]]
+"""For a tool's name: its other name, and the other names of its parameters."""
 
 
 class Aliases:
     """The table for one request. Names come back through it, never by undoing the rewrite."""
 
-    def __init__(self, tools: Iterable[Tool]) -> None:
-        self._sent = _stand_ins([tool.name for tool in tools])
+    def __init__(self, tools: tuple[Tool, ...], parameter_names: re.Pattern[str] | None) -> None:
+        if not schemas.are_plain(tools):
+            tools = tuple(replace(t, parameters=schemas.conform(t.parameters)) for t in tools)
+        self._out: _Table = {}
+        self._back: _Table = {}
+        sent = []
+        for tool, name in zip(tools, _stand_ins([t.name for t in tools], _SAFE_NAME), strict=True):
+            keys = _parameter_stand_ins(tool.parameters, parameter_names)
+            if keys or name != tool.name:
+                self._back[name] = (tool.name, {alias: key for key, alias in keys.items()})
+                tool = replace(tool, name=name, parameters=_with_keys(tool.parameters, keys))
+            self._out.setdefault(self._back.get(name, (name,))[0], (name, keys))
+            sent.append(tool)
+        self._tools = tuple(sent)
 
     def apply(self, request: Request) -> Request:
-        # Searching the encoded form is far quicker than walking schemas that hold no array.
-        if not self._sent and b'"array"' not in msgspec.json.encode(request.tools):
-            return request
-        tools = tuple(
-            Tool(self._sent.get(tool.name, tool.name), tool.description, _complete(tool.parameters))
-            for tool in request.tools
-        )
-        messages = tuple(_renamed(message, self._sent) for message in request.messages)
-        return replace(request, messages=messages, tools=tools)
+        messages = request.messages
+        if self._back:
+            messages = tuple(_translate(message, self._out) for message in messages)
+        return Request(messages, self._tools, request.sampling)
 
     def restore(self, reply: Reply) -> Reply:
-        if not self._sent:
-            return reply
-        originals = {alias: name for name, alias in self._sent.items()}
-        return replace(reply, message=_renamed(reply.message, originals))
+        return (
+            replace(reply, message=_translate(reply.message, self._back)) if self._back else reply
+        )
 
 
-def _stand_ins(names: list[str]) -> dict[str, str]:
-    """A distinct, safe name for each name that is not safe everywhere."""
-    taken, aliases = set(names), {}
-    for name in dict.fromkeys(names):
-        if _SAFE_NAME.fullmatch(name):
-            continue
-        stem = re.sub(r"[^A-Za-z0-9_-]|^(?![A-Za-z_])", "_", name)
-        alias, number = stem[:64], 1
-        while alias in taken:
-            number += 1
-            alias = f"{stem[:58]}_{number}"
-        taken.add(alias)
-        aliases[name] = alias
-    return aliases
+def _stand_ins(names: Sequence[str], safe: re.Pattern[str]) -> list[str]:
+    """The names, with a distinct, safe one in place of each that is unsafe or repeated."""
+    taken, given = set(names), []
+    for name in names:
+        alias, number = name, 1
+        if name in given or not safe.fullmatch(name):
+            stem = re.sub(r"[^A-Za-z0-9_]|^(?=\d|$)", "_", name)
+            alias = stem[:64]
+            while alias in taken:
+                number += 1
+                alias = f"{stem[:58]}_{number}"
+            taken.add(alias)
+        given.append(alias)
+    return given
 
 
-def _renamed(message: Message, names: dict[str, str]) -> Message:
-    calls = tuple(
-        replace(call, name=names.get(call.name, call.name)) for call in message.tool_calls
-    )
-    return replace(message, tool_calls=calls)
+def _parameter_stand_ins(schema: Json, safe: re.Pattern[str] | None) -> dict[str, str]:
+    if not safe:
+        return {}
+    keys = list(schema.get("properties") or ())
+    return {k: alias for k, alias in zip(keys, _stand_ins(keys, safe), strict=True) if alias != k}
 
 
-def _complete(schema: Any) -> Any:
-    """OpenAI refuses an array without `items`. The empty schema says the same as none."""
-    if type(schema) is not dict:
+def _with_keys(schema: Json, keys: Mapping[str, str]) -> Json:
+    if not keys:
         return schema
-    schema = dict(schema)
-    if schema.get("type") == "array" or "items" in schema:
-        schema["items"] = _complete(schema.get("items", {}))
-    if type(properties := schema.get("properties")) is dict:
-        schema["properties"] = {name: _complete(one) for name, one in properties.items()}
-    for keyword in ("anyOf", "oneOf", "allOf"):
-        if type(options := schema.get(keyword)) is list:
-            schema[keyword] = [_complete(one) for one in options]
-    return schema
+    # The description keeps the real name, which may be all that says what the parameter is.
+    properties = {
+        keys.get(key, key): one | {"description": f"{key}: {one.get('description', '')}".strip()}
+        if key in keys and type(one) is dict
+        else one
+        for key, one in schema["properties"].items()
+    }
+    required = [keys.get(key, key) for key in schema.get("required", ())]
+    return schema | {"properties": properties, "required": required}
+
+
+def _translate(message: Message, table: _Table) -> Message:
+    return replace(message, tool_calls=tuple(_call(call, table) for call in message.tool_calls))
+
+
+def _call(call: ToolCall, table: _Table) -> ToolCall:
+    name, keys = table.get(call.name, (call.name, {}))
+    if keys and (given := api.argument_object(call.arguments)):
+        arguments = {keys.get(key, key): value for key, value in given.items()}
+        return ToolCall(name, api.argument_text(arguments), call.id)
+    return replace(call, name=name)

@@ -1,40 +1,37 @@
 """OpenAI's Chat Completions, as OpenAI and the many compatible servers speak it."""
 
+import functools
 from typing import Any
 from urllib.parse import urlsplit
 
 from callgauge.core.chat import Message, Reply, Request, ToolCall, Usage
 from callgauge.core.jsontext import Json, dig
 from callgauge.models.transient import TransientError
-from callgauge.models.wire.api import argument_object, argument_text, list_at, text_at, tokens_at
+from callgauge.models.wire import api
+from callgauge.models.wire.api import Api, list_at, text_at, tokens_at
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
 _INTERRUPTED = ("error", "insufficient_system_resource", "aborted")
 _OPENAI_HOSTS = (".openai.com", ".azure.com")
 
 
-class Chat:
-    path = "/chat/completions"
+class Chat(Api):
+    def url(self) -> str:
+        return f"{self.base_url}/chat/completions"
 
-    def __init__(self, model: str, base_url: str) -> None:
-        self._model = model
+    @functools.cached_property
+    def _sampling_names(self) -> dict[str, str]:
         # OpenAI's newer models refuse the old name, and many other servers ignore the new one.
-        is_openai = (urlsplit(base_url).hostname or "").endswith(_OPENAI_HOSTS)
-        self._output_limit = "max_completion_tokens" if is_openai else "max_tokens"
-
-    def headers(self, key: str) -> dict[str, str]:
-        return {"Authorization": f"Bearer {key}"} if key else {}
+        is_openai = (urlsplit(self.base_url).hostname or "").endswith(_OPENAI_HOSTS)
+        return {"max_tokens": "max_completion_tokens"} if is_openai else {}
 
     def write(self, request: Request) -> Json:
-        body = {"model": self._model, "messages": [_write(one) for one in request.messages]}
+        body: Json = {"model": self.model, "messages": [_write(one) for one in request.messages]}
         if request.tools:
             body["tools"] = [
                 {"type": "function", "function": tool.document()} for tool in request.tools
             ]
-        body.update(request.sampling)
-        if "max_tokens" in body:
-            body[self._output_limit] = body.pop("max_tokens")
-        return body
+        return body | api.renamed(request.sampling, self._sampling_names)
 
     def read(self, body: Json) -> Reply:
         message, finish = (
@@ -75,9 +72,7 @@ def _write(message: Message) -> Json:
 
 
 def _write_call(call: ToolCall) -> Json:
-    # vLLM and Ollama parse earlier calls, and one bad call would make them refuse the history.
-    arguments = "{}" if argument_object(call.arguments) is None else call.arguments
-    function = {"name": call.name, "arguments": arguments}
+    function = {"name": call.name, "arguments": api.echoed_arguments(call.arguments)}
     return {"id": call.id, "type": "function", "function": function}
 
 
@@ -104,8 +99,7 @@ def _read(wire: Json, calls: list[Any]) -> Message:
 
 
 def _read_call(wire: Any) -> ToolCall:
-    arguments = dig(wire, "function", "arguments")
-    text = "" if arguments is None else argument_text(arguments)
+    text = api.argument_text(dig(wire, "function", "arguments"))
     return ToolCall(text_at(wire, "function", "name"), text, text_at(wire, "id"))
 
 

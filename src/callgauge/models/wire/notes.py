@@ -8,7 +8,7 @@ from callgauge.core import jsontext
 from callgauge.core.chat import Message, Reply, Request, ToolCall, call_id
 
 
-def annotate(reply: Reply, request: Request) -> Reply:
+def annotate(reply: Reply, request: Request, expects_ids: bool) -> Reply:
     """The reply with its notes, and with an id of its own for each call."""
     if reply.failure:
         return reply
@@ -17,7 +17,7 @@ def annotate(reply: Reply, request: Request) -> Reply:
     calls = tuple(_with_ids(message.tool_calls, request))
     if calls != message.tool_calls:
         message = replace(message, tool_calls=calls)
-        notes.append("ids_replaced")
+        notes += ["ids_replaced"] if expects_ids else []
     return replace(reply, message=message, notes=tuple(dict.fromkeys(notes)))
 
 

@@ -1,0 +1,69 @@
+"""Whose fault each failure was, and its likely cure."""
+
+from collections import Counter
+from typing import Literal
+
+from msgspec import Struct
+
+from callgauge.core.episode import Episode
+from callgauge.core.run import Header
+
+Party = Literal["model", "server", "user", "judge", "benchmark"]
+
+
+class Blame(Struct, frozen=True):
+    party: Party
+    cause: str
+    count: int
+    """Of episodes. Each failed or unscored one is counted under exactly one cause."""
+    cure: str
+
+
+_CAUSES: dict[str, tuple[Party, str]] = {
+    "wrong": ("model", "Its own mistakes. Read them with `show --failures`."),
+    "malformed_call": ("model", "The server could not parse its call. Check the chat template."),
+    "too_large": ("model", "Its reply ran away. Set --max-tokens."),
+    "call_in_text": ("server", "The call was left in the text. Turn on the server's tool parser."),
+    "arguments_not_object": ("server", "Arguments were encoded twice. Try another tool parser."),
+    "truncated": ("server", "The reply was cut off. Raise --max-tokens."),
+    "empty": ("server", "The reply was empty. Check the chat template and the output limit."),
+    "context_overflow": ("server", "The request did not fit. Serve the model with more context."),
+    "content_filter": ("server", "The provider's filter blocked it. Try another provider."),
+    "agent_error": ("server", "The request failed, so there is no score. Resume the run."),
+    "user_error": ("user", "The simulated user gave no answer. Resume, or try another model."),
+    "judge_error": ("judge", "The judge gave no answer. Resume, or try another model."),
+    "environment_error": ("benchmark", "Its code failed. CALLGAUGE_DEBUG=1 prints where."),
+    "defect": ("benchmark", "The task is defective, and no reply can pass it."),
+}
+_SERVER_NOTES = ("call_in_text", "arguments_not_object", "truncated", "empty")
+
+
+class Inquest:
+    def __init__(self, header: Header) -> None:
+        self._defects = {plan.name: plan.defects for plan in header.suites}
+        self._counts: Counter[str] = Counter()
+
+    def add(self, episode: Episode) -> None:
+        if not episode.passed:
+            self._counts[self._cause(episode)] += 1
+
+    def _cause(self, episode: Episode) -> str:
+        if episode.fault:
+            return f"{episode.fault.source}_error"
+        if episode.task in self._defects[episode.suite]:
+            return "defect"
+        if episode.ending == "model_failure":
+            return episode.ending_detail
+        mistake = episode.verdict.mistake if episode.verdict else None
+        if (
+            mistake and mistake.kind == "needless_call"
+        ):  # No fault of a server's makes a model call.
+            return "wrong"
+        return next((note for note in _SERVER_NOTES if note in episode.notes), "wrong")
+
+    def findings(self) -> list[Blame]:
+        return [
+            Blame(party, cause, self._counts[cause], cure)
+            for cause, (party, cure) in _CAUSES.items()
+            if self._counts[cause]
+        ]

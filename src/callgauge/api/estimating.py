@@ -1,0 +1,121 @@
+"""What a run would take, worked out without sending anything."""
+
+import asyncio
+import math
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Iterable
+from typing import Unpack
+
+import msgspec
+from msgspec import Struct
+
+from callgauge.api import arguments
+from callgauge.api.arguments import RunOptions
+from callgauge.api.cast import baseline
+from callgauge.api.continuing import continued
+from callgauge.api.driver import drive
+from callgauge.api.planning import Plan, plan_runs
+from callgauge.core.chat import Model, Reply, Request, Role, Usage
+from callgauge.core.episode import Episode
+from callgauge.core.journal import Journal
+from callgauge.engine import loop
+from callgauge.engine.loop import Job
+from callgauge.engine.prerequisites import Prerequisites
+from callgauge.models import providers
+from callgauge.models.pricing import Tariff, find_tariff
+from callgauge.store import RunReader
+from callgauge.store.config import Config, load_config
+from callgauge.store.paths import named_paths
+
+BYTES_PER_TOKEN = 4
+
+
+class Demand(Struct, frozen=True):
+    model: str
+    requests: int
+    input: int
+    output: int
+    cost: float | None
+    """In US dollars, or None if the price is not known."""
+
+
+class Estimate(Struct, frozen=True):
+    model: str
+    episodes: int
+    """Those still to be played, if the run exists."""
+    roles: dict[Role, Demand]
+    unrehearsed: list[str]
+    """The suites without a gold policy, whose figures are for an agent that gives up at once."""
+
+
+def estimate(
+    suites: str | Iterable[str], model: str | None = None, **options: Unpack[RunOptions]
+) -> Estimate:
+    """What `run` would take with these arguments. It needs no key, and stores nothing.
+
+    The gold policy rehearses each episode, and its requests and replies are measured. A real model
+    may take more steps, and may reason at length.
+    """
+    return estimate_many(suites, arguments.names(model), **options)[0]
+
+
+def estimate_many(
+    suites: str | Iterable[str], models: Iterable[str], **options: Unpack[RunOptions]
+) -> list[Estimate]:
+    config = load_config()
+    plans = plan_runs(suites, models, options, config)
+    todo = [list(plan.jobs()) for plan in plans]
+    if (name := options.get("name")) is not None:
+        for number, path in enumerate(named_paths(name, [plan.label for plan in plans])):
+            if RunReader(path).find_header():
+                jobs, done = continued(path, plans[number]).jobs(), RunReader(path).scores()
+                todo[number] = [job for job in jobs if done.get(job.key) is None]
+    return [drive(_rehearse(plan, jobs, config)) for plan, jobs in zip(plans, todo, strict=True)]
+
+
+class _Measured:
+    """Gives a script's replies the usage that a real model's would have."""
+
+    def __init__(self, model: Model, tariff: Tariff | None) -> None:
+        self._model, self._tariff = model, tariff
+
+    async def complete(self, request: Request) -> Reply:
+        message = (await self._model.complete(request)).message
+        said = (message.content, [(call.name, call.arguments) for call in message.tool_calls])
+        usage = Usage(1, input=_tokens((request.messages, request.tools)), output=_tokens(said))
+        return Reply(message, usage + Usage(cost=self._tariff(usage) if self._tariff else None))
+
+
+def _tokens(value: object) -> int:
+    return math.ceil(len(msgspec.json.encode(value)) / BYTES_PER_TOKEN)
+
+
+async def _rehearse(plan: Plan, jobs: list[Job], config: Config) -> Estimate:
+    specs = plan.header.settings.models
+    tariffs = {role: find_tariff(spec, config.prices) for role, spec in specs.items()}
+    totals: dict[Role, Usage] = defaultdict(Usage)
+
+    def play(job: Job) -> Awaitable[Episode]:
+        models = {r: _Measured(baseline(providers.GOLD, r, job), tariffs[r]) for r in specs}
+        return loop.play(job, models, Journal(open_channels=specs.keys()))
+
+    def add(episode: Episode, times: int) -> None:
+        for role, usage in episode.usage.items():
+            totals[role] = sum([usage] * times, totals[role])
+
+    # Trials are alike, so each task is rehearsed once.
+    repeats = Counter(job.key[:2] for job in jobs)
+    chains = Prerequisites(play)
+    for job in plan.first_trial:
+        if times := repeats[job.key[:2]]:
+            add(await chains.play(job), times)
+            await asyncio.sleep(0)
+    for episode in chains.played.values():
+        add(episode, len({job.trial for job in jobs}))
+    roles = {
+        role: Demand(specs[role].name, used.replies, used.input or 0, used.output or 0, used.cost)
+        for role, used in totals.items()
+        if specs[role].name not in providers.BASELINES
+    }
+    unrehearsed = [suite.name for suite in plan.header.suites if suite.ceiling is None]
+    return Estimate(specs["agent"].name, len(jobs), roles, unrehearsed)

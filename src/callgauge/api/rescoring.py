@@ -1,0 +1,151 @@
+"""Scoring a stored run again from its journal, without asking any model."""
+
+import asyncio
+import functools
+import os
+from collections import Counter
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from callgauge.api.driver import drive
+from callgauge.api.planning import describe_suite
+from callgauge.api.results import Run
+from callgauge.benchmarks import find_groups, find_suite
+from callgauge.core.chat import Mode, Model, Role
+from callgauge.core.episode import Episode
+from callgauge.core.journal import Journal
+from callgauge.core.run import REPLAYED, Header, SuitePlan
+from callgauge.core.suite import Suite, Task
+from callgauge.core.verdict import Verdict
+from callgauge.engine import loop
+from callgauge.engine.loop import Job
+from callgauge.engine.prerequisites import Prerequisites
+from callgauge.models.scripted import Scripted
+from callgauge.store import RunReader, RunWriter, find_run
+
+_NOT_REPLAYABLE = "its suite cannot be replayed"
+_TASK_CHANGED = "its task has changed or gone"
+_DIVERGED = "the model would now be shown something else"
+
+
+class Change(Struct, frozen=True):
+    suite: str
+    task: str
+    trial: int
+    before: float | None
+    after: float
+    strict_before: float | None
+    strict_after: float | None
+    reason: str | None
+    """Why it fails now, if it does."""
+
+
+class Rescored(Struct, frozen=True):
+    run: str
+    rescored: int
+    changes: list[Change]
+    kept: dict[str, int]
+    """How many episodes keep their old verdict, by why they could not be scored again."""
+    scores: dict[str, dict[str, float | None]]
+    """For each suite and group, its score `before` and `after`."""
+
+
+def rescore(run: str | os.PathLike[str]) -> Rescored:
+    """Score a run's episodes again with today's rules, store the verdicts, and say what changed."""
+    path = find_run(run)
+    with RunWriter(path) as writer:
+        before = Run(path).scores
+        work = _Rescoring(RunReader(path))
+        drive(work.play_all())
+        # At once, so that an interruption cannot leave old and new verdicts under one fingerprint.
+        writer.add(work.renewed, work.header())
+    scores = {
+        name: {"before": before[name].score if name in before else None, "after": after.score}
+        for name, after in Run(path).scores.items()
+    }
+    kept = Counter(reason for reasons in work.kept.values() for reason in reasons)
+    return Rescored(path.stem, sum(map(len, work.jobs.values())), work.changes, dict(kept), scores)
+
+
+class _Rescoring:
+    def __init__(self, reader: RunReader) -> None:
+        self._reader, self._stored = reader, reader.header()
+        self._journals = reader.journals()
+        options = self._stored.settings.options
+        self._suites = {
+            p.name: find_suite(p.name).with_options(options) for p in self._stored.suites
+        }
+        self._tasks = functools.cache(_tasks_by_id)
+        self.renewed: list[Episode] = []
+        self.changes: list[Change] = []
+        self.jobs: dict[str, list[Job]] = {name: [] for name in self._suites}
+        self.kept: dict[str, list[str]] = {name: [] for name in self._suites}
+
+    async def play_all(self) -> None:
+        chains = Prerequisites(self._play)
+        for old in self._reader.transcribed():
+            if old.is_scored and (obstacle := await self._renew(old, chains)) and old.verdict:
+                self.kept[old.suite].append(obstacle)
+            await asyncio.sleep(0)
+
+    async def _play(self, job: Job) -> Episode:
+        specs = self._stored.settings.models
+        roles: list[Role] = ["agent", "user"] if specs["agent"].name == REPLAYED else list(specs)
+        models: dict[Role, Model] = {role: Scripted() for role in roles}  # Never reached.
+        return await loop.play(job, models, Journal(self._journals.get(job.key), open_channels=()))
+
+    async def _renew(self, old: Episode, chains: Prerequisites) -> str | None:
+        """Score one episode again, or say why not."""
+        suite = self._suites[old.suite]
+        if not suite.replayable:
+            return _NOT_REPLAYABLE
+        task = self._tasks(suite, old.mode).get(old.task)
+        if not task or task.hash != old.task_hash:
+            return _TASK_CHANGED
+        job = Job(suite, task, old.trial, old.mode)
+        new = await chains.play(job)
+        if not new.verdict or _shown(new) != _shown(old):
+            return _DIVERGED
+        self.jobs[old.suite].append(job)
+        if new != old:
+            self.renewed.append(new)
+        if change := _change(old, new.verdict):
+            self.changes.append(change)
+        return None
+
+    def header(self) -> Header:
+        suites = tuple(map(self._plan, self._stored.suites))
+        groups = find_groups(self._stored.settings.suites, self._suites.keys())
+        return replace(self._stored, suites=suites, groups=tuple(groups))
+
+    def _plan(self, old: SuitePlan) -> SuitePlan:
+        """A suite takes today's fingerprint only if all of its verdicts are today's."""
+        if not (jobs := self.jobs[old.name]):
+            return old
+        fingerprint = describe_suite(jobs, self._stored.settings).fingerprint
+        if self.kept[old.name] and fingerprint != old.fingerprint:
+            fingerprint = old.fingerprint | {"rescored": "in part"}
+        return replace(old, fingerprint=fingerprint)
+
+
+def _change(old: Episode, now: Verdict) -> Change | None:
+    score, strict = (old.verdict.score, old.verdict.strict) if old.verdict else (None, None)
+    if (score, strict) == (now.score, now.strict):
+        return None
+    mistake = now.mistake or now.strict_mistake
+    reason = mistake.reason if mistake else None
+    return Change(old.suite, old.task, old.trial, score, now.score, strict, now.strict, reason)
+
+
+def _tasks_by_id(suite: Suite[Any], mode: Mode) -> dict[str, Task[Any]]:
+    return {task.id: task for task in suite.tasks(mode)}
+
+
+def _shown(episode: Episode) -> bytes:
+    """What the agent had seen when it last replied. A reply answers that, and nothing else."""
+    messages = episode.transcript.messages
+    last = max((n for n, one in enumerate(messages) if one.role == "assistant"), default=0)
+    return msgspec.json.encode((messages[:last], episode.transcript.tools))

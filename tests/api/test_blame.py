@@ -1,0 +1,48 @@
+import toy_benchmark as toy
+
+import callgauge
+from tests.support import cli
+from tests.support.server import completion, error
+
+
+def blame(run):
+    return [(one.party, one.cause, one.count) for one in run.summary.blame]
+
+
+def test_each_failure_is_counted_under_one_cause(server, monkeypatch):
+    monkeypatch.setattr(toy.Toy, "defects", {"many_0": "Broken."})
+    answers = {
+        "many_0": completion("no", finish="length"),
+        "many_1": completion("no"),
+        "many_2": completion("ye", finish="length"),
+        "many_3": completion("yes", finish="length"),
+        "many_4": error(400, code="context_length_exceeded"),
+        "many_5": error(400),
+    }
+    server.answer = lambda seen: answers[seen.body["messages"][0]["content"].split()[0]]
+    run = callgauge.run("toy/many", "openai/m", base_url=server.url, tasks=answers)
+    assert blame(run) == [
+        ("model", "wrong", 1),
+        ("server", "truncated", 1),
+        ("server", "context_overflow", 1),
+        ("server", "agent_error", 1),
+        ("benchmark", "defect", 1),
+    ]
+
+
+def test_a_simulated_users_failure_is_not_the_agents(server):
+    server.answer = lambda seen: completion(
+        "Hi", finish="content_filter" if seen.body["model"] == "u" else "stop"
+    )
+    run = callgauge.run("toy/dialogue", "openai/m", base_url=server.url, user_model="openai/u")
+    assert blame(run) == [("user", "user_error", 1)]
+
+
+def test_a_server_without_a_tool_parser_is_named_in_the_summary(bfcl, server):
+    server.script(completion('<tool_call>{"name": "f", "arguments": {}}</tool_call>'))
+    options = ("--model", "openai/m", "--base-url", server.url, "--limit", 4)
+    shown = cli("run", "bfcl/simple_python", *options).stdout
+    assert "4 of 4 replies hold `<tool_call>`" in shown
+    assert (
+        "server      4  The call was left in the text. Turn on the server's tool parser." in shown
+    )
