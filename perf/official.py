@@ -35,7 +35,8 @@ def main(program: str) -> None:
             theirs.append(official(program, url))
             ours.append(rig.run_callgauge(url, "--concurrency", "64"))
         assert rig.mock_stats(url)["answered"] == 2 * ROUNDS * rig.TASKS
-    print(f"bfcl generate, evaluate  {rig.median(theirs)}\ncallgauge run            {rig.median(ours)}")
+    print(f"bfcl generate, evaluate  {rig.median(theirs)}")
+    print(f"callgauge run            {rig.median(ours)}")
     ratio = rig.median(theirs).cpu / rig.median(ours).cpu
     rig.report((f"the official harness takes {ratio:.1f} times the CPU; at least 10", ratio >= 10))
 

@@ -62,6 +62,11 @@ def refusing_results(seen):
             "tool parser",
         ),
         (change_message(tool_calls=lambda m: m["tool_calls"][:1]), ["parallel calls"], "two calls"),
+        (
+            lambda seen: completion("I cannot.") if "tools" in seen.body else healthy(seen),
+            ["single call", "tool choice", "parallel calls", "tool result", "nested schema"],
+            "does not show the model the tools",
+        ),
         (refusing_results, ["tool result"], "Unknown role"),
         (lambda seen: healthy(seen) | {"usage": None}, ["usage"], "no token counts"),
         (

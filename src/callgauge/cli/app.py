@@ -24,7 +24,17 @@ def _find_commands() -> Iterator[click.Command]:
         yield getattr(importlib.import_module(f"{commands.__name__}.{module.name}"), module.name)
 
 
+class _Program(click.Group):
+    def invoke(self, context: click.Context) -> object:
+        try:
+            return super().invoke(context)
+        except KeyboardInterrupt:  # click would exit 1, which scripts take for a failed gate.
+            click.echo("Interrupted.", err=True)
+            sys.exit(Exit.INCOMPLETE)
+
+
 @click.group(
+    cls=_Program,
     commands=list(_find_commands()),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit codes: 0 done; 1 an expectation failed; 2 bad input; 3 incomplete, and resumable.",
@@ -38,10 +48,11 @@ def main() -> None:
     _set_up_process()
     try:
         app(prog_name="callgauge")
-    except CallgaugeError as error:
+    except (CallgaugeError, OSError) as error:  # The latter when the output's disk is full.
         from callgauge.report.terminal import safe
 
-        print(f"Error: {safe(str(error))}", file=sys.stderr)
+        with contextlib.suppress(OSError):
+            print(f"Error: {safe(str(error))}", file=sys.stderr)
         sys.exit(Exit.BAD_INPUT if isinstance(error, InputError) else Exit.INCOMPLETE)
     finally:
         gc.freeze()  # Spares the interpreter a last search of everything, on its way out.

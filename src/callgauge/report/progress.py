@@ -4,7 +4,7 @@ import math
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from callgauge.core.text import count
 from callgauge.engine.progress import Progress
@@ -37,7 +37,8 @@ def _lines() -> Iterator[Callable[[Progress], None]]:
             is_last and due[progress.run] < math.inf
         ):
             due[progress.run] = math.inf if is_last else time.monotonic() + _SECONDS_BETWEEN_LINES
-            print(f"{safe(progress.run)}: {describe(progress)}", file=sys.stderr, flush=True)
+            with suppress(OSError):  # A log that cannot be written is no reason to stop the run.
+                print(f"{safe(progress.run)}: {describe(progress)}", file=sys.stderr, flush=True)
 
     yield show
 

@@ -14,6 +14,9 @@ from callgauge.models.pricing import find_tariff
 
 _LONG_WORDS = 6000
 """More tokens than the context that Ollama gives a model by default."""
+_BLIND = (
+    "By its token count, the server does not show the model the tools. Check its chat template."
+)
 _HINTS = {
     "call_in_text": "The call is in the text, so the server probably lacks the right tool parser.",
     "truncated": "The reply was cut off: raise --max-tokens.",
@@ -45,11 +48,17 @@ class _Patient:
         self._model = model
         self.usage = Usage()
         self.last = Reply(Message("assistant"))
+        self._bare_input: int | None = None
+        """The tokens of the first request, a short question without tools."""
+        self._is_blind = False
 
     async def ask(self, *messages: Message | str, tools: tuple[Tool, ...] = ()) -> Reply:
         said = tuple(Message("user", one) if isinstance(one, str) else one for one in messages)
         self.last = await self._model.complete(Request(said, tools, {"temperature": 0}))
         self.usage += self.last.usage
+        counted = self.last.usage.input
+        self._bare_input = self._bare_input or counted
+        self._is_blind = bool(tools and counted and counted < (self._bare_input or 0) + 20)
         if self.last.failure:
             raise _Wrong(f"The model gave no answer: {self.last.failure.replace('_', ' ')}.")
         return self.last
@@ -64,7 +73,12 @@ class _Patient:
         message = self.last.message
         if not is_right:
             got = "; ".join(f"{call.name}({call.arguments})" for call in message.tool_calls)
-            hints = (hint for note, hint in _HINTS.items() if note in self.last.notes)
+            hints = [hint for note, hint in _HINTS.items() if note in self.last.notes]
+            hints = (
+                [_BLIND]
+                if self._is_blind and not got and "call_in_text" not in self.last.notes
+                else hints
+            )
             raise _Wrong(
                 " ".join([f"Expected {what}, got {brief(got or message.content)}.", *hints])
             )
