@@ -61,3 +61,14 @@ def test_javascript_values(text, expected):
 
 def test_a_javascript_call_must_be_a_statement_of_its_own():
     assert javascript.read("f(), g()") == javascript.read("const a = f(x=1)") == []
+
+
+@pytest.mark.parametrize(("reader", "garbage"), [(java, "))-"), (javascript, "**}a")])
+def test_garbage_that_takes_minutes_to_parse_is_given_up(reader, garbage):
+    with pytest.raises(TooLarge, match="in time"):
+        reader.read(garbage * 4000 + "1**>" + "]" * 3000)
+
+
+@both
+def test_a_long_call_is_read(reader):
+    assert reader.read(f"f(x='{'a' * 15_000}');") == [Call("f", {"x": "a" * 15_000})]

@@ -1,23 +1,38 @@
 """What the Java and JavaScript readers share: tree-sitter, and arguments as `name=value`."""
 
+import time
 from collections.abc import Callable, Collection, Iterator
 
 from tree_sitter import Language, Node, Parser
 
-from callgauge.calls.call import MAX_DEPTH, Call, Unreadable, check_length, too_deep
+from callgauge.calls.call import MAX_DEPTH, Call, TooLarge, Unreadable, check_length, too_deep
 from callgauge.core.text import code
 
 MAX_CHARACTERS = 20_000
-"""Lower than for Python, since recovering from errors takes tree-sitter more than linear time."""
+MAX_CPU_SECONDS = 0.5
+"""Valid text takes a hundredth of this. Recovering from errors in garbage can take minutes."""
+_ALWAYS_QUICK = 1_000
 
 
 def parse(text: str, grammar: Language, language: str) -> Node:
     """The syntax tree. A missing token, such as the final semicolon, is no error."""
     check_length(len(text), MAX_CHARACTERS)
-    root = Parser(grammar).parse(text.encode(errors="replace")).root_node
+    content = text.encode(errors="replace")
+    if len(text) > _ALWAYS_QUICK and not _parses_in_time(content, grammar):
+        raise TooLarge(f"it is too far from {language} to be parsed in time")
+    root = Parser(grammar).parse(content).root_node
     if any(node.is_error for node in walk(root)):
         raise Unreadable(f"it is not valid {language}")
     return root
+
+
+def _parses_in_time(content: bytes, grammar: Language) -> bool:
+    """The parser has no time limit of its own, but it stops when its input does."""
+    deadline = time.thread_time() + MAX_CPU_SECONDS
+    Parser(grammar).parse(
+        lambda offset, _: content[offset : offset + 64] if time.thread_time() < deadline else b""
+    )
+    return time.thread_time() < deadline
 
 
 def walk(root: Node) -> Iterator[Node]:
