@@ -1,11 +1,11 @@
 """Calls in Python syntax, such as `[area(width=2, height=1/2)]`.
 
-The odd rules are BFCL's, whose verdicts depend on them.
+The odd rules are those of BFCL and ACEBench, whose verdicts depend on them.
 """
 
 import ast
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from callgauge.calls.arithmetic import Calculator, check_constant
@@ -15,13 +15,21 @@ from callgauge.core.text import shorten
 
 def read(text: str) -> list[Call]:
     """One call, or a list, tuple or set of calls. Positional arguments are dropped unread."""
-    body = _parse(text)
-    nodes = body.elts if isinstance(body, ast.List | ast.Tuple | ast.Set) else [body]
+    body = parse(text)
+    return read_nodes(body.elts if isinstance(body, ast.List | ast.Tuple | ast.Set) else [body])
+
+
+def read_nodes(nodes: Sequence[ast.expr], *, bare_calls_stay_text: bool = True) -> list[Call]:
+    """The calls that some parsed expressions are.
+
+    A call among the values reads as `{name: arguments}`. One without keywords, such as `now()`,
+    reads as its text instead if `bare_calls_stay_text`.
+    """
     if not all(isinstance(node, ast.Call) for node in nodes):
         raise Unreadable("it holds something other than calls")
-    calculator = Calculator()
+    reader = _Reader(bare_calls_stay_text)
     try:
-        return [_call(node, calculator, 0) for node in nodes if isinstance(node, ast.Call)]
+        return [reader.call(node, 0) for node in nodes if isinstance(node, ast.Call)]
     except Unreadable:
         raise
     except RecursionError:
@@ -39,7 +47,8 @@ def write_call(call: Call) -> str:
     return f"{call.name}({arguments})"
 
 
-def _parse(text: str) -> ast.expr:
+def parse(text: str) -> ast.expr:
+    """The text as one expression, or `Unreadable`."""
     check_length(len(text))
     try:
         # A model's "\d" must neither print a warning nor, under `-W error`, change the verdict.
@@ -55,9 +64,37 @@ def _parse(text: str) -> ast.expr:
         raise Unreadable("it holds a character that Python source cannot") from None
 
 
-def _call(node: ast.Call, calculator: Calculator, depth: int) -> Call:
-    arguments = {word.arg: _value(word.value, calculator, depth + 1) for word in node.keywords}
-    return Call(_dotted_name(node.func), arguments)
+class _Reader:
+    """Reads the calls of one reply."""
+
+    def __init__(self, bare_calls_stay_text: bool) -> None:
+        self._bare_calls_stay_text = bare_calls_stay_text
+        self._calculator = Calculator()
+
+    def call(self, node: ast.Call, depth: int) -> Call:
+        arguments = {word.arg: self._value(word.value, depth + 1) for word in node.keywords}
+        return Call(_dotted_name(node.func), arguments)
+
+    def _value(self, node: ast.expr | None, depth: int) -> Any:
+        if depth > MAX_DEPTH:
+            raise too_deep()
+
+        def inner(child: ast.expr | None) -> Any:
+            return self._value(child, depth + 1)
+
+        match node:
+            case ast.List(items):
+                return [inner(item) for item in items]
+            case ast.Tuple(items):
+                return tuple(inner(item) for item in items)
+            case ast.Dict(keys, values):
+                return {inner(key): inner(value) for key, value in zip(keys, values, strict=True)}
+            case ast.Call(keywords=keywords) if keywords or not self._bare_calls_stay_text:
+                call = self.call(node, depth)
+                return {call.name: call.arguments}
+            case ast.BinOp():
+                return self._calculator.work_out(node, depth)
+        return _leaf(node)
 
 
 def _dotted_name(node: ast.expr) -> str:
@@ -68,28 +105,6 @@ def _dotted_name(node: ast.expr) -> str:
     if isinstance(node, ast.Name):
         parts.append(node.id)
     return ".".join(reversed(parts))
-
-
-def _value(node: ast.expr | None, calculator: Calculator, depth: int) -> Any:
-    if depth > MAX_DEPTH:
-        raise too_deep()
-
-    def inner(child: ast.expr | None) -> Any:
-        return _value(child, calculator, depth + 1)
-
-    match node:
-        case ast.List(items):
-            return [inner(item) for item in items]
-        case ast.Tuple(items):
-            return tuple(inner(item) for item in items)
-        case ast.Dict(keys, values):
-            return {inner(key): inner(value) for key, value in zip(keys, values, strict=True)}
-        case ast.Call(keywords=[_, *_]):
-            call = _call(node, calculator, depth)
-            return {call.name: call.arguments}
-        case ast.BinOp():
-            return calculator.work_out(node, depth)
-    return _leaf(node)
 
 
 def _leaf(node: ast.expr | None) -> Any:
