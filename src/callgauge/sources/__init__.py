@@ -1,6 +1,6 @@
 """Upstream files: pinned by hash, fetched on first use, and usable offline afterwards."""
 
 from callgauge.sources.cache import Source, cache_folder, cached, fetch
-from callgauge.sources.origins import Download, Wheel, github
+from callgauge.sources.origins import Download, Wheel, derived, github
 
-__all__ = ["Download", "Source", "Wheel", "cache_folder", "cached", "fetch", "github"]
+__all__ = ["Download", "Source", "Wheel", "cache_folder", "cached", "derived", "fetch", "github"]
