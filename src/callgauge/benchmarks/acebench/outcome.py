@@ -1,0 +1,108 @@
+"""Scoring an Agent episode: the state that it left, and the milestones that it reached."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from callgauge.calls.strings import strict_form
+from callgauge.core.jsontext import Json
+from callgauge.core.text import brief, code
+from callgauge.core.verdict import Kind, Mistake
+
+State = dict[str, Json]
+"""The scored attributes of each class."""
+
+_MISSPELT = {"BaseAPI": "BaseApi", "ReminderAPI": "ReminderApi", "Reminderpi": "ReminderApi"}
+
+
+def check(state: State, gold: State) -> Mistake | None:
+    """The official check. It skips classes that it does not know, and allows extra entries."""
+    differences = (
+        difference
+        for name in gold
+        if name in state
+        for part, value in state[name].items()
+        for difference in _differences(f"{name}.{part}", value, gold[name][part])
+    )
+    return next(differences, None)
+
+
+def check_strictly(state: State, gold: State, initial: State) -> Mistake | None:
+    """Misspelt classes count too, and so do entries that the agent should not have added."""
+    mended = {_MISSPELT.get(name, name): parts for name, parts in gold.items()}
+    if "ReminderApi" in mended and "ReminderApi" not in gold:
+        reminders = (one["ReminderApi"]["reminder_list"] for one in (mended, state))
+        mended["ReminderApi"] = {"reminder_list": _by_content(*reminders)}
+    return check(state, mended) or next(_strays(state, mended, initial), None)
+
+
+def describe(gold: State, initial: State) -> str:
+    """What the agent should have changed."""
+    lines = []
+    for name, parts in gold.items():
+        for part, wanted in parts.items():
+            path, before = f"{name}.{part}", initial[_MISSPELT.get(name, name)][part]
+            old, new = _entries(path, before), _entries(path, wanted)
+            lines += [f"{key} = {value!r}" for key, value in new.items() if old.get(key) != value]
+    return "\n".join(lines) or "No change."
+
+
+def progress(trace: Sequence[str], milestones: Sequence[str]) -> float:
+    """The share of the milestones that the trace has, in order, before it first misses one."""
+    rest = iter(trace)
+    reached = sum(milestone in rest for milestone in milestones)
+    return round(reached / len(milestones), 3) if milestones else 1.0
+
+
+def _entries(path: str, value: Any) -> Json:
+    if type(value) in (dict, list):
+        pairs = value.items() if type(value) is dict else enumerate(value)
+        return {f"{path}[{key}]": entry for key, entry in pairs}
+    return {path: value}
+
+
+def _differences(path: str, value: Any, gold: Any) -> Iterator[Mistake]:
+    got, wanted = _entries(path, value), _entries(path, gold)
+    for key, entry in wanted.items():
+        if key not in got:
+            yield _wrong(key, brief(entry), "nothing")
+        elif got[key] != entry:
+            yield _narrowed(key, got[key], entry)
+    if type(gold) is list:
+        yield from (_wrong(key, "nothing", brief(got[key])) for key in got if key not in wanted)
+
+
+def _narrowed(path: str, value: Any, gold: Any) -> Mistake:
+    """Name the field that differs, since a whole entry is too long to quote."""
+    if type(gold) is dict and type(value) is dict and value.keys() == gold.keys():
+        field = next(field for field in gold if value[field] != gold[field])
+        return _narrowed(f"{path}.{field}", value[field], gold[field])
+    return _wrong(path, brief(gold), brief(value))
+
+
+def _strays(state: State, gold: State, initial: State) -> Iterator[Mistake]:
+    for name, part in (("MessageApi", "inbox"), ("ReminderApi", "reminder_list")):
+        for key, entry in state.get(name, {}).get(part, {}).items():
+            if key not in gold[name][part] and key not in initial[name][part]:
+                yield _wrong(f"{name}.{part}[{key}]", "nothing", brief(entry))
+
+
+def _by_content(gold: Json, reminders: Json) -> Json:
+    """The answer's reminders, each replaced by the agent's if that says the same.
+
+    No scorer ever read these answers. Two of them have an id that no new reminder can get, and
+    a spelling that is not the request's.
+    """
+    keys = {_content(entry): key for key, entry in reversed(reminders.items())}
+    found = {keys[text] for entry in gold.values() if (text := _content(entry)) in keys}
+    lacking = {key: entry for key, entry in gold.items() if _content(entry) not in keys}
+    return {key: reminders[key] for key in found} | lacking
+
+
+def _content(reminder: Json) -> str:
+    text = "\n".join(str(reminder[field]) for field in ("title", "description", "time"))
+    return strict_form(re.sub(r"(?<=\d)\.0+(?!\d)", "", text))  # 88.0 yuan are 88 yuan.
+
+
+def _wrong(path: str, wanted: str, got: str) -> Mistake:
+    return Mistake(Kind.WRONG_STATE, f"{code(path)}: expected {wanted}, got {got}")
