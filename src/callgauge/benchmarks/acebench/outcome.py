@@ -31,7 +31,7 @@ def check_strictly(state: State, gold: State, initial: State) -> Mistake | None:
     """Misspelt classes count too, and so do entries that the agent should not have added."""
     mended = {_MISSPELT.get(name, name): parts for name, parts in gold.items()}
     if "ReminderApi" in mended and "ReminderApi" not in gold:
-        reminders = (one["ReminderApi"]["reminder_list"] for one in (mended, state))
+        reminders = (one["ReminderApi"]["reminder_list"] for one in (mended, state, initial))
         mended["ReminderApi"] = {"reminder_list": _by_content(*reminders)}
     return check(state, mended) or next(_strays(state, mended, initial), None)
 
@@ -87,21 +87,30 @@ def _strays(state: State, gold: State, initial: State) -> Iterator[Mistake]:
                 yield _wrong(f"{name}.{part}[{key}]", "nothing", brief(entry))
 
 
-def _by_content(gold: Json, reminders: Json) -> Json:
-    """The answer's reminders, each replaced by the agent's if that says the same.
+def _by_content(gold: Json, reminders: Json, initial: Json) -> Json:
+    """The answer's reminders, with the ids and spellings that the agent gave to the new ones.
 
     No scorer ever read these answers. Two of them have an id that no new reminder can get, and
     a spelling that is not the request's.
     """
-    keys = {_content(entry): key for key, entry in reversed(reminders.items())}
-    found = {keys[text] for entry in gold.values() if (text := _content(entry)) in keys}
-    lacking = {key: entry for key, entry in gold.items() if _content(entry) not in keys}
-    return {key: reminders[key] for key in found} | lacking
+    added = (key for key in reminders if key not in initial)
+    mended = {}
+    for key, entry in gold.items():
+        if entry == initial.get(key):
+            mended[key] = entry
+        elif not (own := next(added, None)):
+            mended["new"] = entry
+        elif _content(reminders[own]) == _content(entry):
+            mended[own] = reminders[own]
+        else:
+            mended[own] = entry | {"reminder_id": int(own)}
+    return mended
 
 
 def _content(reminder: Json) -> str:
     text = "\n".join(str(reminder[field]) for field in ("title", "description", "time"))
-    return strict_form(re.sub(r"(?<=\d)\.0+(?!\d)", "", text))  # 88.0 yuan are 88 yuan.
+    # The request has "()" in place of the sum, so 88, 88.0 and (88.0) all obey it.
+    return strict_form(re.sub(r"[()]|(?<=\d)\.0+(?!\d)", "", text))
 
 
 def _wrong(path: str, wanted: str, got: str) -> Mistake:

@@ -13,6 +13,10 @@ SAMPLING = {"temperature": 0.7, "top_p": 1, "max_tokens": 1200}
 AGENT_SAMPLING = {"temperature": 0.001, "top_p": 1, "max_tokens": 1000}
 """For the agent and the simulated user of Agent tasks."""
 
+_TURN_LABELS = {"user": "user", "assistant": "agent", "tool": "execution"}
+_STEP_LABELS = {"user": "user", "tool": "execution result"}
+"""The official multi_step history has the results, but not the calls that gave them."""
+
 _JSON_TYPES = {"dict": "object", "list": "array", "float": "number", "bool": "boolean"}
 
 
@@ -36,15 +40,15 @@ class AgentRequests:
         policy = prompts.travel_policy if is_travel else prompts.phone_policy
         self._system = Message("system", prompts.turn + policy if has_user else prompts.step)
         self._template = prompts.turn_history if has_user else prompts.step_history
-        executor = "execution" if has_user else "execution result"
-        self._labels = {"user": "user", "assistant": "agent", "tool": executor}
+        self._labels = _TURN_LABELS if has_user else _STEP_LABELS
         self._functions = str(problem.function)
         self._tools = tools(problem.function) if mode == "fc" else None
 
     def after(self, history: Sequence[Message]) -> Request:
         if self._tools is not None:
             return Request((self._system, *history), self._tools, AGENT_SAMPLING)
-        lines = "".join(f"{self._labels[one.role]}:{one.content}\n" for one in history)
+        shown = (one for one in history if one.role in self._labels)
+        lines = "".join(f"{self._labels[one.role]}:{one.content}\n" for one in shown)
         text = self._template.format(functions=self._functions, history=lines)
         return Request((self._system, Message("user", text)), (), AGENT_SAMPLING)
 

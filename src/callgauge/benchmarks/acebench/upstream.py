@@ -47,7 +47,7 @@ def extract_initial_state() -> bytes:
         }
         for language in LANGUAGES
     }
-    return (json.dumps(state, ensure_ascii=False, indent=1) + "\n").encode()
+    return json.dumps(state, ensure_ascii=False, indent=1).encode()
 
 
 INITIAL_STATE = derived(
