@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from callgauge import InputError
-from callgauge.sources import Download, Source, Wheel, fetch, github
+from callgauge.sources import Download, Source, Wheel, derived, fetch, github
 from tests.support.server import Answer
 
 CONTENT = b"0123456789" * 50_000
@@ -112,3 +112,29 @@ def test_a_github_file_is_pinned_to_its_commit():
     source = github("owner/repo", "abc123", "data/a.json", SHA256)
     assert source.path == "owner/repo/data/a.json"
     assert source.origin.url == "https://raw.githubusercontent.com/owner/repo/abc123/data/a.json"
+
+
+def test_a_silent_server_is_given_up_on(server):
+    server.answer = lambda seen: server.closing.wait() and None
+    with pytest.raises(InputError, match="timed out"):
+        fetch(Source("owner/repo/file.bin", SHA256, Download(server.origin, patience=0.05)))
+
+
+def digits(source, sha256=None):
+    sha256 = sha256 or hashlib.sha256(b"012").hexdigest()
+    return derived("owner/repo", "digits.txt", sha256, lambda: fetch(source).read_bytes()[:3])
+
+
+def test_a_derived_source_is_made_from_others_and_verified(source):
+    assert fetch(digits(source)).read_bytes() == b"012"
+    with pytest.raises(InputError, match="not the pinned file"):
+        fetch(digits(source, "0" * 64))
+
+
+def test_a_mirror_needs_only_the_derived_file(source, server, tmp_path):
+    server.script(Answer("Gone.", 404))
+    with pytest.raises(InputError, match=r"404.*holds owner/repo/derived/digits\.txt"):
+        fetch(digits(source))
+    mirror(tmp_path, digits(source), b"012")
+    assert fetch(digits(source)).read_bytes() == b"012"
+    assert len(server.seen) == 1
