@@ -34,6 +34,7 @@ _CAUSES: dict[str, tuple[Party, str]] = {
     "judge_error": ("judge", "The judge gave no answer. Resume, or try another model."),
     "environment_error": ("benchmark", "Its code failed. CALLGAUGE_DEBUG=1 prints where."),
     "defect": ("benchmark", "The task is defective, and no reply can pass it."),
+    "checker": ("benchmark", "Its check rejects a right reply. The strict score counts it."),
 }
 _SERVER_NOTES = ("call_in_text", "arguments_not_object", "truncated", "empty")
 
@@ -52,6 +53,8 @@ class Inquest:
             return f"{episode.fault.source}_error"
         if episode.task in self._defects[episode.suite]:
             return "defect"
+        if episode.verdict and episode.verdict.strict == 1:
+            return "checker"
         if episode.ending == "model_failure":
             return episode.ending_detail
         mistake = episode.verdict.mistake if episode.verdict else None
