@@ -38,5 +38,5 @@ $(BIN)/python:
 	@touch $@
 
 .venv/dev-ready: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) --editable '.[local,dev]'
+	$(PIP) --editable '.[local,memory,web,dev]'
 	@touch $@ .venv/demo-ready
