@@ -45,13 +45,23 @@ def _expand(name: str) -> list[Suite[Any]]:
     owner = name.partition("/")[0]
     if owner in _registered().names:
         benchmark = _load(owner)
-        members = next((group.weights for group in benchmark.groups if group.name == name), [name])
-        if found := [suite for suite in benchmark.suites if name == owner or suite.name in members]:
+        members = _members(benchmark, name)
+        if found := [suite for suite in benchmark.suites if suite.name in members]:
             return found
     known: list[str] = []
     for other in all_benchmarks():
         known += [other.name, *(g.name for g in other.groups), *(s.name for s in other.suites)]
     raise unknown("suite", name, dict.fromkeys(known), "`callgauge suites` lists them all.")
+
+
+def _members(benchmark: Benchmark, name: str) -> Collection[str]:
+    groups = {group.name: group for group in benchmark.groups}
+    if name != benchmark.name:
+        return groups[name].weights if name in groups else [name]
+    if name in groups:
+        # Beside an overall score, a suite that counts in no group runs only under its own name.
+        return {suite for group in benchmark.groups for suite in group.weights}
+    return [suite.name for suite in benchmark.suites]
 
 
 @functools.cache

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from callgauge.benchmarks.bfcl import literals
+from callgauge.benchmarks.bfcl.single_turn import literals
 
 
 def schema(kind):

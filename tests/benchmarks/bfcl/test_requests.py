@@ -4,7 +4,7 @@ import json
 import pytest
 
 from callgauge.benchmarks.bfcl.requests import first_request
-from callgauge.benchmarks.bfcl.tasks import Problem
+from callgauge.benchmarks.bfcl.single_turn.tasks import Problem
 from callgauge.core.chat import Message
 
 pytestmark = pytest.mark.usefixtures("bfcl")

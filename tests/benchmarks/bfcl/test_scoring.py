@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from callgauge.benchmarks.bfcl import checks
-from callgauge.benchmarks.bfcl.environment import SingleTurn
-from callgauge.benchmarks.bfcl.tasks import Answer, Category, Problem
+from callgauge.benchmarks.bfcl.single_turn import checks
+from callgauge.benchmarks.bfcl.single_turn.environment import SingleTurn
+from callgauge.benchmarks.bfcl.single_turn.tasks import Answer, Category, Problem
 from callgauge.calls import Call
 from callgauge.core.chat import Message, Reply, ToolCall
 

@@ -1,11 +1,10 @@
 """The official requests: function documents as tools, or written into the system prompt."""
 
 import json
+from collections.abc import Sequence
 
-import msgspec
-
-from callgauge.benchmarks.bfcl import wheel
-from callgauge.benchmarks.bfcl.tasks import Language, Problem
+from callgauge.benchmarks.bfcl import layouts, wheel
+from callgauge.benchmarks.bfcl.formats import USUAL, Format, Language
 from callgauge.core.chat import Message, Mode, Request, Tool
 from callgauge.core.jsontext import Json
 
@@ -14,11 +13,17 @@ SAMPLING = {"temperature": 0.001, "store": False}
 _SYNTAX = {"Python": "Python 3", "Java": "Java 8 SDK", "JavaScript": "JavaScript"}
 
 
-def first_request(problem: Problem, language: Language, mode: Mode) -> Request:
-    documents = [_with_hints(function, language) for function in problem.functions]
+def first_request(
+    messages: tuple[Message, ...],
+    functions: Sequence[Json],
+    language: Language,
+    mode: Mode,
+    form: Format = USUAL,
+) -> Request:
+    documents = [with_hints(function, language) for function in functions]
     if mode == "fc":
-        return Request(problem.messages, tuple(map(_tool, documents)), SAMPLING)
-    return Request(_with_system(_system_prompt(documents), problem.messages), (), SAMPLING)
+        return Request(messages, tuple(map(tool, documents)), SAMPLING)
+    return Request(with_system(system_prompt(documents, form), messages), (), SAMPLING)
 
 
 def call_name(function: str, mode: Mode) -> str:
@@ -26,7 +31,7 @@ def call_name(function: str, mode: Mode) -> str:
     return function.replace(".", "_") if mode == "fc" else function
 
 
-def _with_hints(function: Json, language: Language) -> Json:
+def with_hints(function: Json, language: Language) -> Json:
     hint = f" Note that the provided function is in {_SYNTAX[language]} syntax."
     parameters = function["parameters"]
     if language != "Python":
@@ -52,11 +57,12 @@ def _as_text(parameter: Json, language: Language) -> Json:
     return text | {"description": parameter["description"] + hint}
 
 
-def _tool(document: Json) -> Tool:
+def tool(document: Json) -> Tool:
     types = wheel.constants("type_mappings")["GORILLA_TO_OPENAPI"]
     parameters = document["parameters"]
     schema = parameters | {"type": "object", "properties": _properties(parameters, types)}
-    return Tool(call_name(document["name"], "fc"), document["description"], schema)
+    extra = {"response": document["response"]} if "response" in document else {}
+    return Tool(call_name(document["name"], "fc"), document["description"], schema, extra)
 
 
 def _properties(owner: Json, types: dict[str, str]) -> Json:
@@ -86,25 +92,24 @@ def _items(original: Json, types: dict[str, str]) -> Json:
     return schema
 
 
-def _system_prompt(documents: list[Json]) -> str:
+def system_prompt(documents: Sequence[Json], form: Format = USUAL) -> str:
     prompts = wheel.constants("default_prompts")
-    style = prompts["PROMPT_STYLE_TEMPLATES"]["classic"]
-    # The same text as json.dumps(indent=4), whose indenting is ten times slower.
-    functions = msgspec.json.format(json.dumps(documents), indent=4)
-    template: str = prompts["_PLAINTEXT_SYSTEM_PROMPT_TEMPLATE"]
+    style = prompts["PROMPT_STYLE_TEMPLATES"][form.style]
+    functions = layouts.write(documents, form.layout)
+    template: str = prompts[f"_{form.template.upper()}_SYSTEM_PROMPT_TEMPLATE"]
     return template.format(
         persona=style["persona"],
         task=style["task"],
         multiturn_behavior=style["multiturn_behavior"],
-        tool_call_format=style["tool_call_no_tag"].format(
-            output_format=prompts["OUTPUT_FORMAT_MAPPING"]["python"],
-            param_types=prompts["PARAM_TYPE_MAPPING"]["python"],
+        tool_call_format=style["tool_call_with_tag" if form.tagged else "tool_call_no_tag"].format(
+            output_format=prompts["OUTPUT_FORMAT_MAPPING"][form.syntax],
+            param_types=prompts["PARAM_TYPE_MAPPING"][form.syntax],
         ),
-        available_tools=style["available_tools"].format(format="json", functions=functions),
+        available_tools=style["available_tools"].format(format=form.layout, functions=functions),
     )
 
 
-def _with_system(text: str, messages: tuple[Message, ...]) -> tuple[Message, ...]:
+def with_system(text: str, messages: tuple[Message, ...]) -> tuple[Message, ...]:
     if messages[0].role == "system":
         return (Message("system", f"{text}\n\n{messages[0].content}"), *messages[1:])
     return (Message("system", text), *messages)

@@ -7,6 +7,9 @@ import io
 import zipfile
 from typing import Any
 
+import msgspec
+from msgspec import Struct
+
 from callgauge.sources import Source, Wheel, fetch
 
 SOURCE = Source(
@@ -15,9 +18,24 @@ SOURCE = Source(
     Wheel("bfcl-eval==2026.3.23"),
 )
 
+SCORER = "1"
+"""Raise this with any change that can alter a request or a verdict."""
+
+FINGERPRINT = {"data": SOURCE.sha256, "prompts": "official", "scorer": SCORER}
+
 
 def read(path: str) -> bytes:
     return _archive().read(f"bfcl_eval/{path}")
+
+
+class _Id(Struct):
+    id: str
+
+
+def lines(path: str) -> dict[str, bytes]:
+    """The lines of a file in `data/`, by their ids."""
+    found = read(f"data/{path}").splitlines()
+    return {msgspec.json.decode(line, type=_Id).id: line for line in found}
 
 
 @functools.cache

@@ -6,8 +6,8 @@ fit its type stays text.
 
 from typing import Any
 
-from callgauge.benchmarks.bfcl.literals import java, javascript
-from callgauge.benchmarks.bfcl.tasks import Language
+from callgauge.benchmarks.bfcl.formats import Language
+from callgauge.benchmarks.bfcl.single_turn.literals import java, javascript
 from callgauge.core.jsontext import Json, dig
 
 MAX_CHARACTERS = 2_000

@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from callgauge.benchmarks.bfcl import literals
-from callgauge.benchmarks.bfcl.tasks import OMITTED, Accepted, Language
+from callgauge.benchmarks.bfcl.formats import Language
+from callgauge.benchmarks.bfcl.single_turn import literals
+from callgauge.benchmarks.bfcl.single_turn.tasks import OMITTED, Accepted
 from callgauge.core.jsontext import Json
 from callgauge.core.text import brief, shorten
 

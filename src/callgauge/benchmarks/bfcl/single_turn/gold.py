@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from callgauge.benchmarks.bfcl import literals, values
+from callgauge.benchmarks.bfcl.formats import Format, Language
 from callgauge.benchmarks.bfcl.requests import call_name
-from callgauge.benchmarks.bfcl.tasks import OMITTED, Answer, Category, Language, Problem
-from callgauge.calls import Call, native, python
+from callgauge.benchmarks.bfcl.single_turn import literals, values
+from callgauge.benchmarks.bfcl.single_turn.tasks import OMITTED, Answer, Category, Problem
+from callgauge.calls import Call, json_list, native, python
 from callgauge.core.chat import Message, Mode
 from callgauge.core.jsontext import Json
 
@@ -21,11 +22,23 @@ def reply(category: Category, problem: Problem, mode: Mode) -> Message:
     if mode == "fc":
         return Message("assistant", tool_calls=tuple(map(native.write, calls)))
     if category.language == "Python":
-        return Message("assistant", python.write(calls))
+        return Message("assistant", _write(calls, problem.form))
 
     from callgauge.calls import trees  # tree-sitter is slow to load.
 
     return Message("assistant", f"[{trees.write(calls[0])}]")
+
+
+def _write(calls: list[Call], form: Format) -> str:
+    if form.syntax == "python":
+        text = python.write(calls)
+    elif form.syntax == "json":
+        text = json_list.write(calls)
+    else:
+        from callgauge.calls import xml_tree
+
+        text = xml_tree.write(calls, verbose=form.syntax == "verbose_xml")
+    return f"<TOOLCALL>{text}</TOOLCALL>" if form.tagged else text
 
 
 def _arguments(answer: Answer, language: Language) -> Json:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from callgauge.benchmarks.bfcl.literals import scalars
+from callgauge.benchmarks.bfcl.single_turn.literals import scalars
 from callgauge.calls.call import unquoted
 
 _FORMS: scalars.Forms = {

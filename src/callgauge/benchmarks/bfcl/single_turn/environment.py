@@ -1,8 +1,9 @@
 """A single-turn episode: one request, one reply, and its verdict."""
 
-from callgauge.benchmarks.bfcl import checks, decoding, requests
-from callgauge.benchmarks.bfcl.checks import Findings, both
-from callgauge.benchmarks.bfcl.tasks import Answer, Category, Problem
+from callgauge.benchmarks.bfcl import decoding, requests
+from callgauge.benchmarks.bfcl.single_turn import checks
+from callgauge.benchmarks.bfcl.single_turn.checks import Findings, both
+from callgauge.benchmarks.bfcl.single_turn.tasks import Answer, Category, Problem
 from callgauge.calls import Call, TooLarge, Unreadable
 from callgauge.core.chat import Message, Mode, Reply, Request
 from callgauge.core.environment import End, Environment
@@ -23,7 +24,10 @@ class SingleTurn(Environment):
         self._calls: list[Call] = []
 
     async def start(self) -> Request:
-        return requests.first_request(self._problem, self._category.language, self._mode)
+        problem, language = self._problem, self._category.language
+        return requests.first_request(
+            problem.messages, problem.functions, language, self._mode, problem.form
+        )
 
     async def step(self, reply: Reply) -> End:
         self._reply = reply.message
@@ -46,7 +50,7 @@ class SingleTurn(Environment):
     def _findings(self) -> Findings:
         try:
             self._calls = calls = decoding.read_calls(
-                self._reply, self._category.language, self._mode
+                self._reply, self._category.language, self._mode, self._problem.form
             )
         except TooLarge as error:
             # Even where no call is wanted: what was not read cannot be credited.

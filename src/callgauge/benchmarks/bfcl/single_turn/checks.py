@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from callgauge.benchmarks.bfcl import values
-from callgauge.benchmarks.bfcl.tasks import OMITTED, Answer, Language
-from callgauge.benchmarks.bfcl.values import Normalise
+from callgauge.benchmarks.bfcl.formats import Language
+from callgauge.benchmarks.bfcl.single_turn import values
+from callgauge.benchmarks.bfcl.single_turn.tasks import OMITTED, Answer
+from callgauge.benchmarks.bfcl.single_turn.values import Normalise
 from callgauge.calls import Call
 from callgauge.core.text import code, count, shorten
 from callgauge.core.verdict import Kind, Mistake

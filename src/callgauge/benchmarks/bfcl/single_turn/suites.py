@@ -1,16 +1,17 @@
-"""BFCL's categories as suites, and its official aggregation."""
+"""The single-turn categories as suites."""
 
 from collections.abc import Sequence
 
-from callgauge.benchmarks.bfcl import gold, tasks, wheel
-from callgauge.benchmarks.bfcl.environment import SingleTurn
-from callgauge.benchmarks.bfcl.tasks import Category, Lines
+from msgspec.structs import replace
+
+from callgauge.benchmarks.bfcl import requests, wheel
+from callgauge.benchmarks.bfcl.formats import VARIED
+from callgauge.benchmarks.bfcl.single_turn import gold, tasks
+from callgauge.benchmarks.bfcl.single_turn.environment import SingleTurn
+from callgauge.benchmarks.bfcl.single_turn.tasks import Category, Lines
 from callgauge.core.chat import Mode
 from callgauge.core.environment import Context, Environment
-from callgauge.core.suite import Benchmark, Group, Script, Suite, Task
-
-SCORER = "1"
-"""Raise this with any change that can alter a request or a verdict."""
+from callgauge.core.suite import Script, Suite, Task
 
 CATEGORIES = (
     Category("simple_python", 400, "One call to one Python function"),
@@ -31,6 +32,7 @@ CATEGORIES = (
 _NOTHING_ACCEPTED = "The answer accepts no value for a required parameter."
 _SCHEMA_DISAGREES = "The answer and the function's schema disagree."
 _STAYS_TEXT = "The answer wants elements of a type that the checker leaves as text."
+_LIST_IS_CUT = "The answer holds a list of objects, at whose end the official reader stops."
 DEFECTS = {
     "simple_java": {"simple_java_36": _STAYS_TEXT, "simple_java_65": _STAYS_TEXT},
     "live_simple": {
@@ -41,8 +43,12 @@ DEFECTS = {
         "live_multiple_862-181-3": _SCHEMA_DISAGREES,
         "live_multiple_964-207-0": _SCHEMA_DISAGREES,
     },
+    "format_sensitivity": {
+        tasks.varied_id(2, form, "simple_python_96"): _LIST_IS_CUT
+        for form in VARIED
+        if form.syntax == "json"
+    },
 }
-
 
 _CAPABILITIES = {
     "simple": "single call",
@@ -50,6 +56,8 @@ _CAPABILITIES = {
     "relevance": "selection",
     "parallel": "parallel",
     "irrelevance": "abstention",
+    "sql": "single call",
+    "format": "",
 }
 
 
@@ -65,11 +73,16 @@ class SingleTurnSuite(Suite[Lines]):
         self.floor = float(category.expects == "no call")
         self.defects = DEFECTS.get(category.name, {})
 
+    def caveats(self, mode: Mode) -> Sequence[str]:
+        if self.category.retired:
+            return ["BFCL has retired this category, so it has no official score."]
+        return ()
+
     def tasks(self, mode: Mode) -> Sequence[Task[Lines]]:
         return tasks.load(self.category)
 
     def fingerprint(self) -> dict[str, str]:
-        return {"data": wheel.SOURCE.sha256, "prompts": "official", "scorer": SCORER}
+        return dict(wheel.FINGERPRINT)
 
     def environment(self, task: Task[Lines], context: Context) -> Environment:
         return SingleTurn(self.category, tasks.decode(task.data), context.mode)
@@ -78,52 +91,21 @@ class SingleTurnSuite(Suite[Lines]):
         return Script([gold.reply(self.category, tasks.decode(task.data), mode)])
 
 
-def _names(*categories: str) -> list[str]:
-    return [f"bfcl/{category}" for category in categories]
+class FormatSensitivity(SingleTurnSuite):
+    modes = ("prompt",)
+
+    def tasks(self, mode: Mode) -> Sequence[Task[Lines]]:
+        return tasks.in_every_format(CATEGORIES)
+
+    def environment(self, task: Task[Lines], context: Context) -> Environment:
+        problem = tasks.decode(task.data)
+        # The official prompts of this category have the language hint twice.
+        hinted = [requests.with_hints(function, "Python") for function in problem.functions]
+        return SingleTurn(self.category, replace(problem, functions=hinted), context.mode)
 
 
-_SUITES = {category.name: SingleTurnSuite(category) for category in CATEGORIES}
-
-_SIMPLE = Group.mean(
-    "bfcl/simple",
-    "Mean of Python, Java and JavaScript",
-    *_names("simple_python", "simple_java", "simple_javascript"),
-)
-_NON_LIVE = Group.mean(
-    "bfcl/non_live",
-    "Mean of simple, multiple, parallel and parallel_multiple",
-    _SIMPLE,
-    *_names("multiple", "parallel", "parallel_multiple"),
-)
-_LIVE = Group.weighted(
-    "bfcl/live",
-    "The four live suites that have answers, weighted by size",
-    *(
-        (suite.name, suite.size)
-        for name, suite in _SUITES.items()
-        if name.startswith("live_") and suite.category.expects == "answers"
-    ),
-)
-_IRRELEVANCE = Group.mean(
-    "bfcl/irrelevance_detection",
-    "Mean of irrelevance and live_irrelevance",
-    *_names("irrelevance", "live_irrelevance"),
-)
-_SINGLE_TURN = Group.pooled("bfcl/single_turn", *_names(*_SUITES))
-# The last two parts have no suites here, so the overall score always reports them as missing.
-_OVERALL = Group.weighted(
-    "bfcl",
-    "The official overall score",
-    (_NON_LIVE, 10),
-    (_LIVE, 10),
-    (_IRRELEVANCE, 10),
-    ("bfcl/multi_turn", 30),
-    ("bfcl/agentic", 40),
-)
-
-BENCHMARK = Benchmark(
-    "bfcl",
-    "Berkeley Function Calling Leaderboard v4: its single-turn part",
-    suites=list(_SUITES.values()),
-    groups=[_SIMPLE, _NON_LIVE, _LIVE, _IRRELEVANCE, _SINGLE_TURN, _OVERALL],
+SINGLE_TURN = [SingleTurnSuite(category) for category in CATEGORIES]
+SQL = SingleTurnSuite(Category("sql", 100, "An SQL statement as one call", retired=True))
+FORMAT_SENSITIVITY = FormatSensitivity(
+    Category("format_sensitivity", 5200, "200 tasks in each of 26 prompt formats")
 )

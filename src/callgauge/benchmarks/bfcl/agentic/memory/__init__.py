@@ -1,0 +1,1 @@
+"""The three memories that an agent fills in earlier conversations, and is then asked about."""

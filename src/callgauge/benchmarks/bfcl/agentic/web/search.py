@@ -1,0 +1,87 @@
+"""The search backends. One that fails leaves the episode without a score: the agent is not to blame."""
+
+import asyncio
+import os
+from typing import Any
+
+import aiohttp
+
+from callgauge.benchmarks.bfcl.agentic.suites import SERPAPI, SERPAPI_KEY
+from callgauge.core import jsontext
+from callgauge.core.errors import FatalRequestError, RequestError
+from callgauge.models.access import is_loopback
+
+SERPAPI_URL = "https://serpapi.com/search"
+SECONDS = 60.0
+WAITS = (1.0, 4.0, 16.0)
+"""Before each further attempt."""
+
+Hit = dict[str, str]
+
+
+class _Passing(RequestError):
+    """A failure that asking again may cure."""
+
+
+async def find(backend: str, keywords: str, region: str) -> list[Hit]:
+    if not keywords.strip():
+        return []
+    ask = _serpapi if backend == SERPAPI else _searxng
+    for wait in WAITS:
+        try:
+            return await ask(backend, keywords, region)
+        except _Passing:
+            await asyncio.sleep(wait)
+    return await ask(backend, keywords, region)
+
+
+async def _serpapi(_: str, keywords: str, region: str) -> list[Hit]:
+    key = os.environ.get(SERPAPI_KEY, "").strip()
+    query = {"engine": "duckduckgo", "q": keywords, "kl": region, "api_key": key}
+    body = await _get("SerpAPI", SERPAPI_URL, query, f"Check the key in {SERPAPI_KEY}.")
+    return _hits(jsontext.dig(body, "organic_results"), "link", "snippet")
+
+
+async def _searxng(server: str, keywords: str, region: str) -> list[Hit]:
+    country, _, language = region.partition("-")  # DuckDuckGo writes "us-en", SearXNG "en-US".
+    is_region = len(country) == len(language) == 2 and country != "wt"
+    locale = f"{language}-{country.upper()}" if is_region else "all"
+    base, mark, extra = server.partition("?")
+    url = f"{base.rstrip('/').removesuffix('/search')}/search{mark}{extra}"
+    cure = "Check --search, and that `json` is among the server's `search.formats`."
+    body = await _get("SearXNG", url, {"q": keywords, "language": locale, "format": "json"}, cure)
+    hits = _hits(jsontext.dig(body, "results"), "url", "content")
+    if not hits and jsontext.dig(body, "unresponsive_engines"):
+        raise _Passing("SearXNG found nothing, because its engines do not answer.")
+    return hits
+
+
+async def _get(name: str, url: str, query: dict[str, str], cure: str) -> Any:
+    """The URL holds the key, so no message repeats what the client or the server says."""
+    timeout = aiohttp.ClientTimeout(total=SECONDS)
+    try:
+        async with (
+            aiohttp.ClientSession(timeout=timeout, trust_env=not is_loopback(url)) as session,
+            session.get(url, params=query, allow_redirects=False) as response,
+        ):
+            status, content = response.status, await response.read()
+    except (aiohttp.ClientError, OSError) as error:
+        raise _Passing(f"{name} cannot be reached ({type(error).__name__}).") from None
+    if status in (400, 414):  # The agent's own query is at fault, such as an unknown region.
+        return None
+    if status == 429 or status >= 500:
+        raise _Passing(f"{name} answers HTTP {status}. Check its limits.")
+    if status != 200:
+        raise FatalRequestError(f"{name} answers HTTP {status}. {cure}")
+    try:
+        return jsontext.decode(content)
+    except (ValueError, RecursionError):
+        raise FatalRequestError(f"{name} does not answer with JSON. {cure}") from None
+
+
+def _hits(results: Any, link: str, snippet: str) -> list[Hit]:
+    fields = {"title": "title", "href": link, "body": snippet}
+    return [
+        {ours: str(jsontext.dig(result, theirs) or "") for ours, theirs in fields.items()}
+        for result in (results if isinstance(results, list) else ())
+    ]

@@ -1,0 +1,58 @@
+"""The multi-turn categories as suites."""
+
+from collections.abc import Sequence
+
+from callgauge.benchmarks.bfcl import wheel
+from callgauge.benchmarks.bfcl.multi_turn import tasks
+from callgauge.benchmarks.bfcl.multi_turn.tasks import Category, Lines
+from callgauge.core.chat import Mode
+from callgauge.core.environment import Context, Environment
+from callgauge.core.suite import Script, Suite, Task
+
+
+class MultiTurnSuite(Suite[Lines]):
+    size = 200
+    floor = 0.0
+    has_gold = True
+
+    def __init__(self, category: Category, capability: str, about: str) -> None:
+        self.category = category
+        self.name = f"bfcl/{category.name}"
+        self.capability = capability
+        self.about = about
+
+    def tasks(self, mode: Mode) -> Sequence[Task[Lines]]:
+        return tasks.load(self.category)
+
+    def fingerprint(self) -> dict[str, str]:
+        return dict(wheel.FINGERPRINT)
+
+    def environment(self, task: Task[Lines], context: Context) -> Environment:
+        from callgauge.benchmarks.bfcl.multi_turn.environment import MultiTurn
+
+        return MultiTurn(self.category, tasks.decode(task.data), context.mode)
+
+    def gold(self, task: Task[Lines], mode: Mode) -> Script:
+        from callgauge.benchmarks.bfcl.multi_turn import gold
+
+        return Script(list(gold.replies(tasks.decode(task.data), mode)))
+
+
+MULTI_TURN = [
+    MultiTurnSuite(Category("multi_turn_base"), "multi-turn", "Conversations with simulated APIs"),
+    MultiTurnSuite(
+        Category("multi_turn_miss_func", withholds=True),
+        "missing tool",
+        "A tool is offered only after the turn that needs it",
+    ),
+    MultiTurnSuite(
+        Category("multi_turn_miss_param", withholds=True),
+        "missing parameter",
+        "A value is given only after the turn that needs it",
+    ),
+    MultiTurnSuite(
+        Category("multi_turn_long_context", padded=True),
+        "long context",
+        "The APIs' data and results are long",
+    ),
+]

@@ -1,0 +1,1 @@
+"""One request and one reply, whose calls are compared with the accepted ones."""
