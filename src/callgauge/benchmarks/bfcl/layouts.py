@@ -66,7 +66,7 @@ def _xml_function(function: Json) -> Iterator[str]:
 def _xml_parameters(owner: Json, indent: str) -> Iterator[str]:
     yield f"{indent}<params>"
     for name, schema in owner["properties"].items():
-        is_required = name in owner.get("required", owner["properties"])
+        is_required = "required" not in owner or name in owner["required"]
         fields = {"name": name, "type": _xml_type(schema), "required": json.dumps(is_required)}
         if "default" in schema:
             fields["default"] = repr(schema["default"])

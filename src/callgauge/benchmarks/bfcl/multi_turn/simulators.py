@@ -8,7 +8,9 @@ import copy
 import decimal
 import functools
 import inspect
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from types import ModuleType
 from typing import Any
 
@@ -20,6 +22,7 @@ from callgauge.benchmarks.bfcl.multi_turn.tasks import Problem
 from callgauge.benchmarks.bfcl.toolbox import Toolbox
 
 _FOLDER = "eval_checker/multi_turn_eval/func_source_code"
+_TRAVEL_CLASSES = re.compile(r"\{(?:'(?:economy|business|first)'(?:, )?){3}\}")
 
 
 class Simulators(Toolbox):
@@ -38,15 +41,21 @@ class Simulators(Toolbox):
         super().__init__(methods)
 
     async def run(self, text: str) -> str:
-        if "MathAPI" not in self.instances:
-            return await super().run(text)
+        with _own_precision() if "MathAPI" in self.instances else nullcontext():
+            result = await super().run(text)
+        # One error prints a set, whose order would change when the episode is resumed.
+        if "Invalid travel class" in result:
+            return _TRAVEL_CLASSES.sub("{'economy', 'business', 'first'}", result)
+        return result
 
-        import mpmath
 
-        # That class sets the precision of the whole process. Nothing in here waits, so no other
-        # episode can see it before it is put back.
-        with decimal.localcontext(), mpmath.workprec(mpmath.mp.prec):
-            return await super().run(text)
+@contextmanager
+def _own_precision() -> Iterator[None]:
+    """`MathAPI` sets the whole process's. No simulator waits, so no other episode gets between."""
+    import mpmath  # type: ignore[import-untyped]
+
+    with decimal.localcontext(), mpmath.workprec(mpmath.mp.prec):
+        yield
 
 
 @functools.cache

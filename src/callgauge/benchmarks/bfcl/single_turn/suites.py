@@ -43,8 +43,9 @@ DEFECTS = {
         "live_multiple_862-181-3": _SCHEMA_DISAGREES,
         "live_multiple_964-207-0": _SCHEMA_DISAGREES,
     },
+    "sql": {f"sql_{number}": _SCHEMA_DISAGREES for number in (18, 19, 28, 29, 38, 39, 49, 68, 69)},
     "format_sensitivity": {
-        tasks.varied_id(2, form, "simple_python_96"): _LIST_IS_CUT
+        tasks.varied_id(4, form, "simple_python_96"): _LIST_IS_CUT
         for form in VARIED
         if form.syntax == "json"
     },

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
+import onnxruntime  # type: ignore[import-untyped]
 from msgspec import Struct
 from numpy.typing import NDArray
 from tokenizers import Tokenizer

@@ -1,4 +1,4 @@
-"""The search backends. One that fails leaves the episode without a score: the agent is not to blame."""
+"""The search backends. A failure is not the agent's, so it leaves the episode without a score."""
 
 import asyncio
 import os

@@ -1,0 +1,68 @@
+"""Whether a model knows BFCL's older tasks better than its newer ones."""
+
+import asyncio
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from callgauge.analysis import perplexity
+from callgauge.analysis.perplexity import Change, Fit, Scored
+from callgauge.api.driver import drive
+from callgauge.benchmarks.bfcl import texts
+from callgauge.benchmarks.bfcl.benchmark import LIVE, NON_LIVE
+from callgauge.core.errors import InputError
+from callgauge.core.run import ModelSpec
+from callgauge.engine.sampling import sample
+from callgauge.models import logprobs, providers
+
+
+class Contamination(Struct, frozen=True):
+    model: str
+    text: str
+    """Which text was scored."""
+    non_live: Fit
+    live: Fit
+    char_nll_change: Change
+    """Live minus non-live. Above zero, the older set is the more familiar one."""
+
+
+def check_contamination(
+    model: str,
+    *,
+    base_url: str | None = None,
+    limit: int = 100,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Contamination:
+    """Score `limit` texts of the non-live set and of the live set, the same for every model.
+
+    `progress` is called a few times a second, with the texts that are done and their total.
+    """
+    if type(limit) is not int or limit < 1:
+        raise InputError(f"--limit must be a whole number from 1 up, not {limit!r}.")
+    spec = providers.resolve(ModelSpec(model, base_url))
+    older, newer = (
+        [task.data for task in sample(group.name, list(texts.of(group)), limit)]
+        for group in (NON_LIVE, LIVE)
+    )
+    wanted = list(dict.fromkeys(older + newer))
+    scored: dict[str, Scored] = {}
+    drive(_score(spec, wanted, scored), lambda: progress(len(scored), len(wanted)))
+    before, after = [scored[text] for text in older], [scored[text] for text in newer]
+    fits = perplexity.fit(before), perplexity.fit(after)
+    return Contamination(model, texts.DESCRIPTION, *fits, perplexity.change(before, after))
+
+
+async def _score(spec: ModelSpec, wanted: list[str], scored: dict[str, Scored]) -> None:
+    waiting = iter(wanted)
+
+    async def work(scorer: logprobs.Scorer) -> None:
+        for text in waiting:
+            scored[text] = len(text), await scorer.logprobs(text)
+
+    async with logprobs.connect(spec) as scorer:
+        try:
+            async with asyncio.TaskGroup() as group:
+                for _ in range(scorer.width):
+                    group.create_task(work(scorer))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None

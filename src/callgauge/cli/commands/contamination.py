@@ -1,0 +1,32 @@
+import click
+
+from callgauge.cli import options
+from callgauge.cli.output import print_all, print_json
+
+
+@click.command()
+@click.option(
+    "--model",
+    metavar="PROVIDER/NAME",
+    required=True,
+    help="A local/ model, or one whose server gives the log-probabilities of a prompt.",
+)
+@click.option("--base-url", metavar="URL", help="Its server, such as http://localhost:8000/v1.")
+@click.option(
+    "--limit", type=int, metavar="N", default=100, show_default=True, help="N texts of each set."
+)
+@options.as_json
+def contamination(model: str, base_url: str | None, limit: int, as_json: bool) -> None:
+    """Look for signs that a model was trained on BFCL.
+
+    It compares how well the model predicts the older, non-live tasks and the newer, live ones.
+    """
+    from callgauge.api.contamination import check_contamination
+    from callgauge.report import contamination as report
+
+    with report.progress() as watcher:
+        result = check_contamination(model, base_url=base_url, limit=limit, progress=watcher)
+    if as_json:
+        print_json(result)
+    else:
+        print_all(report.render(result.text, result.non_live, result.live, result.char_nll_change))

@@ -1,0 +1,137 @@
+"""The log-probabilities that a model gives to the tokens of a text that it did not write."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any, Protocol
+
+import msgspec
+
+from callgauge.core import jsontext
+from callgauge.core.errors import InputError, RequestError
+from callgauge.core.jsontext import Json, dig
+from callgauge.core.run import Effort, ModelSpec
+from callgauge.core.text import shorten
+from callgauge.models import access, local, outcomes, providers
+from callgauge.models.http import Http
+from callgauge.models.transient import TransientError
+
+WAITS = (0.5, 2.0, 8.0)
+"""Before each further attempt."""
+
+_CURE = "Use a server that has `echo` in /completions, such as vLLM, or a `local/` model."
+_IMPOSSIBLE = -700.0
+"""Servers write a huge negative number for what they did not work out."""
+
+
+class Scorer(Protocol):
+    width: int
+    """How many texts it can take at once."""
+
+    async def logprobs(self, text: str) -> list[float]:
+        """In nats, of each token but the first, which has no context."""
+        ...
+
+
+@asynccontextmanager
+async def connect(spec: ModelSpec) -> AsyncIterator[Scorer]:
+    """The scorer of a resolved spec."""
+    provider, name = providers.split(spec.name)
+    async with AsyncExitStack() as stack:
+        if provider == providers.LOCAL:
+            url, key = await stack.enter_async_context(local.serve(name))
+            root = url.removesuffix("/v1")
+            yield _Forcing(
+                *(_Route(root + path, key, stack) for path in ("/tokenize", "/completion"))
+            )
+        elif spec.base_url:
+            key = access.find_key(spec.key_env or "", not access.is_loopback(spec.base_url))
+            base, mark, query = spec.base_url.partition("?")
+            yield _Echoing(_Route(f"{base.rstrip('/')}/completions{mark}{query}", key, stack), name)
+        else:
+            raise InputError(f"{spec.name} has no log-probabilities. {_CURE}")
+
+
+class _Route:
+    def __init__(self, url: str, key: str, stack: AsyncExitStack) -> None:
+        headers = {"Content-Type": "application/json"}
+        headers |= {"Authorization": f"Bearer {key}"} if key else {}
+        self._http = Http(url, headers, Effort().timeout)
+        self._redactor = access.Redactor([key])
+        stack.push_async_callback(self._http.close)
+
+    async def post(self, body: Json) -> Any:
+        for wait in WAITS:
+            try:
+                return await self._attempt(body)
+            except TransientError as error:
+                if error.no_server:
+                    raise InputError(str(error)) from error
+                await asyncio.sleep(min(error.wait or wait, 60))
+        return await self._attempt(body)
+
+    async def _attempt(self, body: Json) -> Any:
+        response = await self._http.post(msgspec.json.encode(body))
+        try:
+            value = jsontext.decode(response.body or b"")
+        except (ValueError, RecursionError):
+            value = ""
+        if not (problem := outcomes.find_problem(response.status, response.headers, value)):
+            return value
+        said = shorten(" ".join(self._redactor.message(problem.message[:2000]).split()))
+        message = f"{self._http.url} answers HTTP {problem.status}: {said.rstrip('.')}."
+        if outcomes.classify(problem) == "retry":
+            raise TransientError(message, wait=outcomes.wait_hint(problem))
+        raise InputError(f"{message} Check the model's name, the URL and the key. {_CURE}")
+
+
+class _Echoing:
+    """A Completions server, which repeats the prompt with its log-probabilities."""
+
+    width = 8
+
+    def __init__(self, completions: _Route, model: str) -> None:
+        self._completions = completions
+        self._model = model
+
+    async def logprobs(self, text: str) -> list[float]:
+        # Some servers refuse to generate nothing, so one token is asked for and then dropped.
+        options = {"echo": True, "logprobs": 1, "max_tokens": 1, "temperature": 0}
+        body = await self._completions.post({"model": self._model, "prompt": text} | options)
+        found = dig(body, "choices", 0, "logprobs", "token_logprobs")
+        found = found if isinstance(found, list) else []
+        length = dig(body, "usage", "prompt_tokens")
+        length = length if isinstance(length, int) else len(found) - 1
+        if not 2 <= length <= len(found) or not all(map(_is_logprob, found[1:length])):
+            raise InputError(f"The server gave no log-probabilities for the prompt. {_CURE}")
+        return found[1:length]
+
+
+class _Forcing:
+    """llama.cpp scores only what it generates. So it is made to generate each token in turn.
+
+    What it reports is from before the bias, and its cache makes each step cost one token.
+    """
+
+    width = 1
+
+    def __init__(self, tokenize: _Route, completion: _Route) -> None:
+        self._tokenize = tokenize
+        self._completion = completion
+
+    async def logprobs(self, text: str) -> list[float]:
+        plain = {"content": text, "add_special": True, "parse_special": False}
+        tokens = (await self._tokenize.post(plain))["tokens"]
+        return [await self._force(tokens[:n], tokens[n]) for n in range(1, len(tokens))]
+
+    async def _force(self, context: list[int], token: int) -> float:
+        options = {"n_predict": 1, "n_probs": 1, "temperature": 0, "logit_bias": [[token, 1000]]}
+        body = await self._completion.post({"prompt": context} | options)
+        step = dig(body, "completion_probabilities", 0)
+        if dig(step, "id") != token or not _is_logprob(dig(step, "logprob")):
+            raise RequestError(f"llama.cpp gave no log-probability for the token {token}.")
+        return float(step["logprob"])
+
+
+def _is_logprob(value: Any) -> bool:
+    return type(value) in (int, float) and _IMPOSSIBLE < value <= 1e-3
