@@ -2,18 +2,22 @@
 
 import asyncio
 from collections.abc import Callable
+from typing import Unpack
 
 from msgspec import Struct
 
 from callgauge.analysis import perplexity
 from callgauge.analysis.perplexity import Change, Fit, Scored
+from callgauge.api import arguments
+from callgauge.api.arguments import ModelOptions
 from callgauge.api.driver import drive
 from callgauge.benchmarks.bfcl import texts
 from callgauge.benchmarks.bfcl.benchmark import LIVE, NON_LIVE
 from callgauge.core.errors import InputError
-from callgauge.core.run import ModelSpec
+from callgauge.core.run import Effort, ModelSpec
 from callgauge.engine.sampling import sample
-from callgauge.models import logprobs, providers
+from callgauge.models import logprobs
+from callgauge.store.config import load_config
 
 
 class Contamination(Struct, frozen=True):
@@ -29,9 +33,9 @@ class Contamination(Struct, frozen=True):
 def check_contamination(
     model: str,
     *,
-    base_url: str | None = None,
     limit: int = 100,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    **options: Unpack[ModelOptions],
 ) -> Contamination:
     """Score `limit` texts of the non-live set and of the live set, the same for every model.
 
@@ -39,27 +43,32 @@ def check_contamination(
     """
     if type(limit) is not int or limit < 1:
         raise InputError(f"--limit must be a whole number from 1 up, not {limit!r}.")
-    spec = providers.resolve(ModelSpec(model, base_url))
+    arguments.check_options(options, ModelOptions)
+    config = load_config()
+    spec = arguments.model_spec(model, options, config)
+    effort = arguments.effort(options, *arguments.usual_effort(model, config))
     older, newer = (
         [task.data for task in sample(group.name, list(texts.of(group)), limit)]
         for group in (NON_LIVE, LIVE)
     )
     wanted = list(dict.fromkeys(older + newer))
     scored: dict[str, Scored] = {}
-    drive(_score(spec, wanted, scored), lambda: progress(len(scored), len(wanted)))
+    drive(_score(spec, effort, wanted, scored), lambda: progress(len(scored), len(wanted)))
     before, after = [scored[text] for text in older], [scored[text] for text in newer]
     fits = perplexity.fit(before), perplexity.fit(after)
     return Contamination(model, texts.DESCRIPTION, *fits, perplexity.change(before, after))
 
 
-async def _score(spec: ModelSpec, wanted: list[str], scored: dict[str, Scored]) -> None:
+async def _score(
+    spec: ModelSpec, effort: Effort, wanted: list[str], scored: dict[str, Scored]
+) -> None:
     waiting = iter(wanted)
 
     async def work(scorer: logprobs.Scorer) -> None:
         for text in waiting:
             scored[text] = len(text), await scorer.logprobs(text)
 
-    async with logprobs.connect(spec) as scorer:
+    async with logprobs.connect(spec, effort) as scorer:
         try:
             async with asyncio.TaskGroup() as group:
                 for _ in range(scorer.width):

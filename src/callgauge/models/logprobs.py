@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, Protocol
 
 import msgspec
+from msgspec.structs import replace
 
 from callgauge.core import jsontext
 from callgauge.core.errors import InputError, RequestError
@@ -16,8 +17,8 @@ from callgauge.models import access, local, outcomes, providers
 from callgauge.models.http import Http
 from callgauge.models.transient import TransientError
 
-WAITS = (0.5, 2.0, 8.0)
-"""Before each further attempt."""
+FIRST_WAIT = 0.25
+LONGEST_WAIT = 60.0
 
 _CURE = "Use a server that has `echo` in /completions, such as vLLM, or a `local/` model."
 _IMPOSSIBLE = -700.0
@@ -34,40 +35,49 @@ class Scorer(Protocol):
 
 
 @asynccontextmanager
-async def connect(spec: ModelSpec) -> AsyncIterator[Scorer]:
+async def connect(spec: ModelSpec, effort: Effort) -> AsyncIterator[Scorer]:
     """The scorer of a resolved spec."""
-    provider, name = providers.split(spec.name)
+    provider_name, name = providers.split(spec.name)
+    provider = providers.PROVIDERS.get(provider_name)
     async with AsyncExitStack() as stack:
-        if provider == providers.LOCAL:
+        if provider_name == providers.LOCAL:
             url, key = await stack.enter_async_context(local.serve(name))
-            root = url.removesuffix("/v1")
+            served = replace(spec, base_url=url.removesuffix("/v1"))
             yield _Forcing(
-                *(_Route(root + path, key, stack) for path in ("/tokenize", "/completion"))
+                _Route(served, "/tokenize", key, effort, stack),
+                _Route(served, "/completion", key, effort, stack),
             )
-        elif spec.base_url:
-            key = access.find_key(spec.key_env or "", not access.is_loopback(spec.base_url))
-            base, mark, query = spec.base_url.partition("?")
-            yield _Echoing(_Route(f"{base.rstrip('/')}/completions{mark}{query}", key, stack), name)
+        elif provider and provider.api == "chat":
+            is_needed = provider.needs_key and not access.is_loopback(spec.base_url or "")
+            key = access.find_key(spec.key_env or "", is_needed)
+            yield _Echoing(_Route(spec, "/completions", key, effort, stack), name)
         else:
-            raise InputError(f"{spec.name} has no log-probabilities. {_CURE}")
+            raise InputError(f"{spec.name} gives no log-probabilities for a prompt. {_CURE}")
 
 
 class _Route:
-    def __init__(self, url: str, key: str, stack: AsyncExitStack) -> None:
-        headers = {"Content-Type": "application/json"}
-        headers |= {"Authorization": f"Bearer {key}"} if key else {}
-        self._http = Http(url, headers, Effort().timeout)
-        self._redactor = access.Redactor([key])
+    def __init__(
+        self, spec: ModelSpec, path: str, key: str, effort: Effort, stack: AsyncExitStack
+    ) -> None:
+        base, mark, query = (spec.base_url or "").partition("?")
+        extra = {name.lower(): text for name, text in access.expand_headers(spec.headers).items()}
+        headers = {"content-type": "application/json"}
+        headers |= {"authorization": f"Bearer {key}"} if key else {}
+        self._http = Http(base.rstrip("/") + path + mark + query, headers | extra, effort.timeout)
+        self._redactor = access.Redactor([key, *extra.values()])
+        self._max_retries = effort.max_retries
         stack.push_async_callback(self._http.close)
 
     async def post(self, body: Json) -> Any:
-        for wait in WAITS:
+        for attempt in range(self._max_retries):
             try:
                 return await self._attempt(body)
             except TransientError as error:
                 if error.no_server:
                     raise InputError(str(error)) from error
-                await asyncio.sleep(min(error.wait or wait, 60))
+                await asyncio.sleep(
+                    min(error.wait or FIRST_WAIT * 2 ** min(attempt, 8), LONGEST_WAIT)
+                )
         return await self._attempt(body)
 
     async def _attempt(self, body: Json) -> Any:

@@ -3,12 +3,16 @@ import json
 
 import pytest
 
-from callgauge.benchmarks.bfcl.requests import first_request
+from callgauge.benchmarks.bfcl import requests
 from callgauge.benchmarks.bfcl.single_turn.tasks import Problem
 from callgauge.core.chat import Message
 
 pytestmark = pytest.mark.usefixtures("bfcl")
 QUESTION = Message("user", "Go.")
+
+
+def first_request(task, language, mode):
+    return requests.first_request(task.messages, task.functions, language, mode)
 
 
 def problem(messages=(QUESTION,), **properties):

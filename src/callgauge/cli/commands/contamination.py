@@ -1,3 +1,5 @@
+from typing import Any
+
 import click
 
 from callgauge.cli import options
@@ -11,12 +13,13 @@ from callgauge.cli.output import print_all, print_json
     required=True,
     help="A local/ model, or one whose server gives the log-probabilities of a prompt.",
 )
-@click.option("--base-url", metavar="URL", help="Its server, such as http://localhost:8000/v1.")
+@options.server
 @click.option(
     "--limit", type=int, metavar="N", default=100, show_default=True, help="N texts of each set."
 )
+@options.requests
 @options.as_json
-def contamination(model: str, base_url: str | None, limit: int, as_json: bool) -> None:
+def contamination(as_json: bool, **given: Any) -> None:
     """Look for signs that a model was trained on BFCL.
 
     It compares how well the model predicts the older, non-live tasks and the newer, live ones.
@@ -25,7 +28,7 @@ def contamination(model: str, base_url: str | None, limit: int, as_json: bool) -
     from callgauge.report import contamination as report
 
     with report.progress() as watcher:
-        result = check_contamination(model, base_url=base_url, limit=limit, progress=watcher)
+        result = check_contamination(**given, progress=watcher)
     if as_json:
         print_json(result)
     else:

@@ -2,7 +2,6 @@
 
 import copy
 import importlib.util
-import os
 from collections.abc import Sequence
 from typing import Self
 
@@ -13,6 +12,7 @@ from callgauge.core.chat import Message, Mode
 from callgauge.core.environment import Context, Environment
 from callgauge.core.errors import InputError
 from callgauge.core.suite import Options, Script, Suite, Task
+from callgauge.models import access
 
 SERPAPI = "serpapi"
 SERPAPI_KEY = "SERPAPI_API_KEY"
@@ -87,7 +87,7 @@ class WebSearchSuite(AgenticSuite):
     def lacks(self) -> str | None:
         if not self.backend:
             return f"It needs a search backend: --search {SERPAPI}, or --search with a SearXNG URL."
-        if self.backend == SERPAPI and not os.environ.get(SERPAPI_KEY, "").strip():
+        if self.backend == SERPAPI and not access.variable(SERPAPI_KEY):
             return f"It needs a SerpAPI key: set {SERPAPI_KEY}."
         return _missing_extra("web")
 
@@ -117,10 +117,8 @@ def _missing_extra(extra: str) -> str | None:
 
 
 def _searxng_url(text: str) -> str:
-    from callgauge.models.access import check_url
-
     try:
-        return check_url(text)
+        return access.check_url(text)
     except InputError:
         raise InputError(
             f"--search takes `{SERPAPI}`, or the http(s) address of a SearXNG server, such as "

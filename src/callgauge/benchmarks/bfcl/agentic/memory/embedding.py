@@ -9,7 +9,7 @@ import numpy as np
 import onnxruntime  # type: ignore[import-untyped]
 from msgspec import Struct
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
 from callgauge.core.errors import CallgaugeError
 from callgauge.sources import Source, fetch
@@ -70,10 +70,9 @@ def _embed(text: str) -> NDArray[np.float32]:
 
 
 @functools.cache
-def _load() -> tuple[Any, Any]:
+def _load() -> tuple[CompiledTokenizer, Any]:
     tokenizer = Tokenizer.from_file(str(fetch(TOKENIZER)))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(MAX_TOKENS)
+    tokenizer.padding, tokenizer.truncation = None, Truncation(MAX_TOKENS)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # The texts are short, and idle threads would spin.
-    return tokenizer, onnxruntime.InferenceSession(str(fetch(WEIGHTS)), options)
+    return tokenizer.compile(), onnxruntime.InferenceSession(str(fetch(WEIGHTS)), options)

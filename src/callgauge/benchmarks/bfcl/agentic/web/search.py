@@ -1,7 +1,6 @@
 """The search backends. A failure is not the agent's, so it leaves the episode without a score."""
 
 import asyncio
-import os
 from typing import Any
 
 import aiohttp
@@ -9,7 +8,7 @@ import aiohttp
 from callgauge.benchmarks.bfcl.agentic.suites import SERPAPI, SERPAPI_KEY
 from callgauge.core import jsontext
 from callgauge.core.errors import FatalRequestError, RequestError
-from callgauge.models.access import is_loopback
+from callgauge.models.access import is_loopback, variable
 
 SERPAPI_URL = "https://serpapi.com/search"
 SECONDS = 60.0
@@ -36,7 +35,7 @@ async def find(backend: str, keywords: str, region: str) -> list[Hit]:
 
 
 async def _serpapi(_: str, keywords: str, region: str) -> list[Hit]:
-    key = os.environ.get(SERPAPI_KEY, "").strip()
+    key = variable(SERPAPI_KEY)
     query = {"engine": "duckduckgo", "q": keywords, "kl": region, "api_key": key}
     body = await _get("SerpAPI", SERPAPI_URL, query, f"Check the key in {SERPAPI_KEY}.")
     return _hits(jsontext.dig(body, "organic_results"), "link", "snippet")
