@@ -102,6 +102,15 @@ def test_searxng_gives_results_with_or_without_snippets(browse, site, suite):
     assert site.seen[0].path == "/search?q=dear+tea&language=en-US&format=json"
 
 
+@pytest.mark.parametrize("body", ["<html>", {}, {"results": [], "unresponsive_engines": ["a"]}])
+def test_a_broken_backend_gives_no_score(browse, site, monkeypatch, body):
+    monkeypatch.setattr(search, "WAITS", ())
+    site.script(body)
+    episode = browse(("search_engine_query", {"keywords": "tea"}))
+    assert episode.verdict is None
+    assert "SearXNG" in episode.fault.message
+
+
 def test_serpapi_is_retried_and_its_key_is_never_stored(browse, site, monkeypatch, runs):
     monkeypatch.setenv("SERPAPI_API_KEY", KEY)
     monkeypatch.setattr(search, "SERPAPI_URL", f"{site.origin}/search")

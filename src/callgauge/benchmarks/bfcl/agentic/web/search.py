@@ -49,6 +49,8 @@ async def _searxng(server: str, keywords: str, region: str) -> list[Hit]:
     url = f"{base.rstrip('/').removesuffix('/search')}/search{mark}{extra}"
     cure = "Check --search, and that `json` is among the server's `search.formats`."
     body = await _get("SearXNG", url, {"q": keywords, "language": locale, "format": "json"}, cure)
+    if body is not None and jsontext.dig(body, "results") is None:
+        raise FatalRequestError(f"{base} does not answer as SearXNG does. {cure}")
     hits = _hits(jsontext.dig(body, "results"), "url", "content")
     if not hits and jsontext.dig(body, "unresponsive_engines"):
         raise _Passing("SearXNG found nothing, because its engines do not answer.")
