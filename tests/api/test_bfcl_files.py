@@ -43,6 +43,7 @@ def test_the_sample_imports_with_its_official_verdicts_but_errors_stay_errors(sh
 
 @pytest.mark.parametrize("mode", ["fc", "prompt"])
 def test_an_export_imports_as_the_same_episodes(server, mode):
+    pytest.importorskip("html2text", reason="needs the extra `web`")
     suites = ["bfcl", *["bfcl/format_sensitivity"] * (mode == "prompt")]
     run = callgauge.run(suites, "baseline/gold", mode=mode, limit=1, search=server.origin)
     files = {file.as_posix() for file in export_bfcl(run, "out", model="a/b")}

@@ -6,6 +6,12 @@ import callgauge
 from tests.support import write_lines
 
 
+@pytest.fixture
+def extras():
+    for name in ("onnxruntime", "tokenizers", "bs4", "html2text"):
+        pytest.importorskip(name, reason="needs the extras `memory` and `web`")
+
+
 def _reply(step):
     if isinstance(step, str):
         return {"content": step}

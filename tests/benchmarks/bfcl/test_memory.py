@@ -5,12 +5,19 @@ import pytest
 
 import callgauge
 from callgauge.benchmarks.bfcl.agentic import checks
-from callgauge.benchmarks.bfcl.agentic.memory import embedding, key_value
+from callgauge.benchmarks.bfcl.agentic.memory import key_value
 from callgauge.core.verdict import Kind
 from tests.support.server import completion, error
 
 TURNS = 24
 """Of the notetaker's earlier conversations."""
+
+
+@pytest.fixture
+def embedding(extras):
+    from callgauge.benchmarks.bfcl.agentic.memory import embedding
+
+    return embedding
 
 
 @pytest.fixture
@@ -84,7 +91,7 @@ def test_half_a_character_in_memory_can_be_stored(bfcl, server):
 
 
 @pytest.mark.slow
-def test_vector_memory_finds_by_meaning(results):
+def test_vector_memory_finds_by_meaning(results, embedding):
     texts = ["My dog is called Rex.", "The invoice is due in March.", "I drink espresso."]
     *_, found = results(
         "vector",
@@ -99,7 +106,7 @@ def test_vector_memory_finds_by_meaning(results):
     assert embedding.similarities("favourite coffee", [too_long]) == pytest.approx([0.519907], 1e-5)
 
 
-def test_a_failing_embedding_model_is_no_mistake_of_the_agents(play, monkeypatch):
+def test_a_failing_embedding_model_is_no_mistake_of_the_agents(play, embedding, monkeypatch):
     monkeypatch.setattr(embedding, "_embed", lambda text: 1 / 0)
     calls = [("core_memory_add", {"text": "a"}), ("core_memory_retrieve", {"query": "b"})]
     result = play("memory_vector", "memory_vector_0-customer-0", calls)

@@ -29,7 +29,7 @@ def test_the_formulas_reproduce_the_published_row():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("mode", ["fc", "prompt"])
-def test_gold_passes_every_task_but_the_known_defects(bfcl, server, mode):
+def test_gold_passes_every_task_but_the_known_defects(bfcl, extras, server, mode):
     names = ["bfcl", "bfcl/sql", *["bfcl/format_sensitivity"] * (mode == "prompt")]
     run = callgauge.run(names, "baseline/gold", mode=mode, search=server.origin)
     scored = [one for one in run.episodes() if one.is_scored]
@@ -40,7 +40,7 @@ def test_gold_passes_every_task_but_the_known_defects(bfcl, server, mode):
 
 
 @pytest.mark.parametrize("mode", ["fc", "prompt"])
-def test_silence_gets_each_suites_floor(bfcl, server, mode):
+def test_silence_gets_each_suites_floor(bfcl, extras, server, mode):
     scores = callgauge.run(
         "bfcl", "baseline/silent", mode=mode, limit=10, search=server.origin
     ).scores
@@ -50,7 +50,7 @@ def test_silence_gets_each_suites_floor(bfcl, server, mode):
     assert scores["bfcl"].score == pytest.approx(0.1)
 
 
-def test_without_a_search_backend_there_are_parts_but_no_overall_score(bfcl):
+def test_without_a_search_backend_there_are_parts_but_no_overall_score(bfcl, extras):
     done = cli("run", "bfcl", "--model", "baseline/gold", "--limit", 1, "--name", "r")
     assert "needs a search backend" in done.stderr
     scores = callgauge.load_run("r").scores

@@ -22,7 +22,7 @@ def site():
 
 
 @pytest.fixture
-def browse(bfcl, server, site):
+def browse(bfcl, extras, server, site):
     """A run of one task whose agent makes some calls, and then answers."""
 
     def run(*calls, suite="base", backend=site.origin):

@@ -95,6 +95,7 @@ class _Store:
             raise ValueError("top_k must be at least 1")
         scores = await self._compare(_checked(query), list(self.texts.values()))
         best = sorted(zip(scores, self.texts, strict=True), key=lambda pair: -pair[0])[:wanted]
+        best.sort(reverse=True)  # Of two equal texts, upstream's index lists the later one first.
         found = [{"id": n, "similarity_score": score, "text": self.texts[n]} for score, n in best]
         return {"result": found}
 
