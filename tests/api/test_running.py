@@ -196,6 +196,7 @@ def test_a_secret_header_is_not_stored_and_must_be_given_again(server, monkeypat
         ({"headers": {"X-A": "a\nb"}}, "line break"),
         ({"base_url": "localhost:8000"}, "not an http"),
         ({"base_url": "http://127.0.0.1:99999"}, "not an http"),
+        ({"search": "http://me:pass@127.0.0.1"}, "it can hold no password"),
         ({"name": ""}, "cannot name a run"),
     ],
 )

@@ -6,7 +6,8 @@ import pytest
 import toy_benchmark as toy
 
 from callgauge.core.chat import Message, Reply, Request
-from callgauge.core.errors import RequestError
+from callgauge.core.episode import Fault
+from callgauge.core.errors import FatalRequestError, RequestError
 from callgauge.core.journal import Journal
 from callgauge.core.suite import Task
 from callgauge.engine import loop, sampling
@@ -102,6 +103,14 @@ def test_an_environment_that_raises_or_hangs_spoils_only_its_episode():
 
     assert "ZeroDivisionError" in play(Broken, Scripted()).fault.message
     assert "in time" in play(Stuck, Scripted(), traits={"step_seconds": 0.01}).fault.message
+
+
+def test_a_service_that_an_environment_needs_can_stop_the_run():
+    class Searching(toy.Question):
+        async def step(self, reply):
+            raise FatalRequestError("Check the search key.")
+
+    assert play(Searching, Scripted()).fault == Fault("environment", "Check the search key.", True)
 
 
 def test_a_rewritten_history_is_recorded_without_its_unchanged_start():

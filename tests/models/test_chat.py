@@ -6,7 +6,7 @@ import pytest
 from openai.types.chat import ChatCompletion
 from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
 
-from callgauge.core.chat import Message, Request, Tool, Usage
+from callgauge.core.chat import Message, Request, Tool, ToolCall, Usage
 from callgauge.core.errors import RequestError
 from callgauge.models.wire.chat import Chat
 from tests.support.models import QUESTION, WEATHER, ask, assert_fits, follow_up, with_model
@@ -168,6 +168,14 @@ def test_unsafe_names_get_distinct_stand_ins_and_come_back(server):
     assert [
         call["function"]["name"] for call in server.seen[1].body["messages"][1]["tool_calls"]
     ] == sent
+
+
+def test_a_call_that_the_suite_left_unanswered_gets_an_error_as_its_result(server):
+    calls = Message("assistant", tool_calls=(ToolCall("f", "{}", "a"), ToolCall("f", "{", "b")))
+    history = (calls, Message("tool", "1", tool_call_id="a"), Message("user", "Next."))
+    ask(server.url, Request(history))
+    sent = [(one.get("tool_call_id"), one["content"]) for one in server.seen[0].body["messages"]]
+    assert sent[1:] == [("a", "1"), ("b", "Error: this call was not run."), (None, "Next.")]
 
 
 def test_an_array_without_items_is_completed(server):

@@ -32,7 +32,10 @@ _CAUSES: dict[str, tuple[Party, str]] = {
     "agent_error": ("server", "The request failed, so there is no score. Resume the run."),
     "user_error": ("user", "The simulated user gave no answer. Resume, or try another model."),
     "judge_error": ("judge", "The judge gave no answer. Resume, or try another model."),
-    "environment_error": ("benchmark", "Its code failed. CALLGAUGE_DEBUG=1 prints where."),
+    "environment_error": (
+        "benchmark",
+        "It failed, or a service that it needs did. Resume the run.",
+    ),
     "defect": ("benchmark", "The task is defective, and no reply can pass it."),
     "checker": ("benchmark", "Its check rejects a right reply. The strict score counts it."),
 }

@@ -15,6 +15,7 @@ from callgauge.core.suite import Options
 from callgauge.core.text import unknown
 from callgauge.engine.progress import Progress
 from callgauge.models import providers
+from callgauge.models.access import check_url
 from callgauge.store.config import Config, ModelEntry
 
 SAMPLING = ("temperature", "top_p", "max_tokens", "seed", "reasoning_effort")
@@ -102,7 +103,7 @@ def settings(suites: tuple[str, ...], model: str, options: RunOptions, config: C
         tasks=names(options.get("tasks")),
         limit=options.get("limit") or usual.limit,
         trials=options.get("trials") or usual.trials or 1,
-        options=Options(options.get("prompts"), options.get("search")),
+        options=Options(options.get("prompts"), _search(options.get("search"))),
     )
 
 
@@ -161,6 +162,17 @@ def reconnected(stored: Settings, options: ResumeOptions, config: Config) -> Set
             headers |= options.get("headers") or {}
         models[role] = providers.resolve(replace(spec, base_url=url, headers=headers))
     return replace(stored, models=models)
+
+
+def _search(backend: str | None) -> str | None:
+    """It is stored with the run whether or not a suite uses it, so it must hold no secret."""
+    try:
+        return backend if backend is None or backend == "serpapi" else check_url(backend)
+    except InputError:
+        raise InputError(
+            "--search takes `serpapi`, or the http(s) address of a SearXNG server, such as "
+            "http://localhost:8888. It is stored with the run, so it can hold no password or key."
+        ) from None
 
 
 def _checked(spec: ModelSpec) -> ModelSpec:

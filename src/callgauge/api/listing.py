@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from callgauge.api.results import Run
-from callgauge.benchmarks import all_benchmarks
+from callgauge.benchmarks import all_benchmarks, find_suites
 from callgauge.core.errors import InputError
 from callgauge.core.suite import Benchmark
 from callgauge.store import all_runs
@@ -29,7 +29,8 @@ def list_suites() -> list[SuiteInfo]:
 
 def _describe(benchmark: Benchmark) -> Iterator[SuiteInfo]:
     sizes = {suite.name: suite.size for suite in benchmark.suites}
-    yield SuiteInfo(benchmark.name, sum(sizes.values()), "benchmark", benchmark.about)
+    played = sum(suite.size for suite in find_suites([benchmark.name]))
+    yield SuiteInfo(benchmark.name, played, "benchmark", benchmark.about)
     for group in benchmark.groups:
         if group.name != benchmark.name:
             tasks = sum(sizes.get(name, 0) for name in group.weights)

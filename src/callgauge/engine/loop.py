@@ -11,7 +11,7 @@ from msgspec import Struct
 from callgauge.core.chat import Failure, Mode, Model, Request, Role, Usage
 from callgauge.core.environment import Context, End, Environment
 from callgauge.core.episode import Ending, Episode, Fault, Key
-from callgauge.core.errors import StorageError
+from callgauge.core.errors import CallgaugeError, FatalRequestError, StorageError
 from callgauge.core.journal import Journal
 from callgauge.core.suite import Suite, Task
 from callgauge.core.text import brief
@@ -125,6 +125,8 @@ def _classify(error: BaseException) -> Fault:
         return _classify(error.exceptions[0])
     if isinstance(error, Unanswered):
         return error.fault
+    if isinstance(error, CallgaugeError):
+        return Fault("environment", str(error), isinstance(error, FatalRequestError))
     if isinstance(error, TimeoutError):
         return Fault("environment", "The environment did not finish a step in time.")
     log.debug("An environment raised", exc_info=error)

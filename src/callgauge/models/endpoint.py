@@ -27,6 +27,7 @@ _DROPPABLE = {
     "toolchoice": "tool_choice",
 }
 """The defaults that a server may refuse, by each API's name for them, without its case style."""
+_NOT_RUN = "Error: this call was not run."
 
 
 class _Rejected(RequestError):
@@ -67,7 +68,8 @@ class Endpoint:
     async def _attempt(self, request: Request, dropped: frozenset[str]) -> Reply:
         sampling = {name: value for name, value in request.sampling.items() if name not in dropped}
         aliases = Aliases(request.tools, self._api.parameter_names)
-        sent = aliases.apply(replace(request, sampling=sampling | self._spec.sampling))
+        asked = Request(_all_answered(request.messages), (), sampling | self._spec.sampling)
+        sent = aliases.apply(asked)
         body = _merged(self._api.write(sent), self._spec.extra_body)
         response = await self._http.post(msgspec.json.encode(body))
         reply = annotate(aliases.restore(self._read(response)), request, self._api.gives_ids)
@@ -131,6 +133,22 @@ class Endpoint:
 
 def _failed(failure: Failure) -> Reply:
     return Reply(Message("assistant"), Usage(), failure)
+
+
+def _all_answered(messages: tuple[Message, ...]) -> tuple[Message, ...]:
+    """APIs refuse a history with a call that has no result, as a benchmark leaves a broken one."""
+    complete: list[Message] = []
+    waiting: dict[str, Message] = {}
+    for message in messages:
+        if message.role == "tool":
+            waiting.pop(message.tool_call_id, None)
+        else:
+            complete += waiting.values()
+            waiting = {
+                c.id: Message("tool", _NOT_RUN, tool_call_id=c.id) for c in message.tool_calls
+            }
+        complete.append(message)
+    return (*complete, *waiting.values())
 
 
 def _merged(body: Json, extra: Json) -> Json:

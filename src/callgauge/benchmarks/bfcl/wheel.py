@@ -1,7 +1,5 @@
 """BFCL's makers' wheel, which holds its tasks and prompts. It is read, and never installed."""
 
-import ast
-import contextlib
 import functools
 import io
 import zipfile
@@ -10,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from callgauge.sources import Source, Wheel, fetch
+from callgauge.sources import Source, Wheel, fetch, literals
 
 SOURCE = Source(
     "ShishirPatil/gorilla/bfcl_eval-2026.3.23-py3-none-any.whl",
@@ -41,13 +39,7 @@ def lines(path: str) -> dict[str, bytes]:
 @functools.cache
 def constants(module: str) -> dict[str, Any]:
     """The literal top-level assignments of a module in `constants/`, which is not run."""
-    found = {}
-    for statement in ast.parse(read(f"constants/{module}.py")).body:
-        match statement:
-            case ast.Assign([ast.Name(name)], value):
-                with contextlib.suppress(ValueError):
-                    found[name] = ast.literal_eval(value)
-    return found
+    return literals.constants(read(f"constants/{module}.py"))
 
 
 @functools.cache

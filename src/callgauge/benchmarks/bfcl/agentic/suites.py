@@ -10,7 +10,6 @@ from callgauge.benchmarks.bfcl.agentic import tasks
 from callgauge.benchmarks.bfcl.agentic.tasks import Problem
 from callgauge.core.chat import Message, Mode
 from callgauge.core.environment import Context, Environment
-from callgauge.core.errors import InputError
 from callgauge.core.suite import Options, Script, Suite, Task
 from callgauge.models import access
 
@@ -80,8 +79,6 @@ class WebSearchSuite(AgenticSuite):
     def with_options(self, options: Options) -> Self:
         suite = copy.copy(self)
         suite.backend = options.search
-        if options.search not in (None, SERPAPI):
-            suite.backend = _searxng_url(options.search or "")
         return suite
 
     def lacks(self) -> str | None:
@@ -114,16 +111,6 @@ def _missing_extra(extra: str) -> str | None:
     if all(map(importlib.util.find_spec, _EXTRAS[extra])):
         return None
     return f"It needs the extra `{extra}`. In callgauge's clone, run: pip install '.[{extra}]'"
-
-
-def _searxng_url(text: str) -> str:
-    try:
-        return access.check_url(text)
-    except InputError:
-        raise InputError(
-            f"--search takes `{SERPAPI}`, or the http(s) address of a SearXNG server, such as "
-            "http://localhost:8888. It is stored with the run, so it can hold no password or key."
-        ) from None
 
 
 MEMORY = [

@@ -7,17 +7,13 @@ from callgauge.benchmarks.bfcl.single_turn import values
 from callgauge.benchmarks.bfcl.single_turn.tasks import OMITTED, Answer
 from callgauge.benchmarks.bfcl.single_turn.values import Normalise
 from callgauge.calls import Call
+from callgauge.calls.pairing import Table, unmatched
+from callgauge.calls.strings import official_form, strict_form
 from callgauge.core.text import code, count, shorten
 from callgauge.core.verdict import Kind, Mistake
 
 Findings = tuple[Mistake | None, Mistake | None]
 """What the official check found, and what the strict one did."""
-
-Table = list[list[Mistake | None]]
-"""For each answer, what is wrong with each call as a match for it."""
-
-Pairs = dict[int, int]
-"""The answer that each matched call was given to, both by position."""
 
 _OUT_OF_ORDER = Mistake(
     Kind.WRONG_ARGUMENT,
@@ -28,10 +24,10 @@ _OUT_OF_ORDER = Mistake(
 def check(calls: Sequence[Call], answers: Sequence[Answer], language: Language) -> Findings:
     if len(calls) != len(answers):
         return both(_wrong_count(calls, answers))
-    table = _compare_all(calls, answers, language, values.official_form)
-    if mistake := _unmatched(table):
+    table = _compare_all(calls, answers, language, official_form)
+    if mistake := unmatched(table):
         return both(mistake)
-    strict = _unmatched(_compare_all(calls, answers, language, values.strict_form))
+    strict = unmatched(_compare_all(calls, answers, language, strict_form))
     return None if _greedy_succeeds(table) else _OUT_OF_ORDER, strict
 
 
@@ -84,31 +80,6 @@ def _missing(call: Call, answer: Answer) -> Mistake | None:
             wanted = values.alternatives(answer.accepted.get(name, []))
             return Mistake(Kind.MISSING_ARGUMENT, f"{code(name)}: expected {wanted}, got nothing")
     return None
-
-
-def _unmatched(table: Table) -> Mistake | None:
-    """Under the best pairing: what keeps a leftover call from matching a leftover answer."""
-    pairs: Pairs = {}
-    leftover = [answer for answer in range(len(table)) if not _pair(answer, table, pairs, set())]
-    mistakes = [
-        mistake
-        for answer in leftover
-        for call, mistake in enumerate(table[answer])
-        if mistake and call not in pairs
-    ]
-    # A call to the right tool with a wrong argument says more than a call meant for another answer.
-    return min(mistakes, key=lambda mistake: mistake.kind is Kind.WRONG_TOOL, default=None)
-
-
-def _pair(answer: int, table: Table, pairs: Pairs, tried: set[int]) -> bool:
-    """Find a call for the answer, moving earlier answers to other calls if that helps."""
-    for call, mistake in enumerate(table[answer]):
-        if mistake is None and call not in tried:
-            tried.add(call)
-            if call not in pairs or _pair(pairs[call], table, pairs, tried):
-                pairs[call] = answer
-                return True
-    return False
 
 
 def _greedy_succeeds(table: Table) -> bool:

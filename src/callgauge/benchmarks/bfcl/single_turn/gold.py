@@ -8,6 +8,7 @@ from callgauge.benchmarks.bfcl.requests import call_name
 from callgauge.benchmarks.bfcl.single_turn import literals, values
 from callgauge.benchmarks.bfcl.single_turn.tasks import OMITTED, Answer, Category, Problem
 from callgauge.calls import Call, json_list, native, python
+from callgauge.calls.strings import strict_form
 from callgauge.core.chat import Message, Mode
 from callgauge.core.jsontext import Json
 
@@ -49,7 +50,7 @@ def _arguments(answer: Answer, language: Language) -> Json:
         is_required = name in answer.parameters["required"]
         for value in _candidates(accepted, is_required) if schema else ():
             given = value if language == "Python" else literals.write(value, schema, language)
-            if not values.check(given, accepted, schema, language, values.strict_form):
+            if not values.check(given, accepted, schema, language, strict_form):
                 arguments[name] = given
                 break
     return arguments

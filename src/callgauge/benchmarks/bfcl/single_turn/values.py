@@ -1,7 +1,6 @@
 """Whether one argument's value is among those that an answer accepts."""
 
 import contextlib
-import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -21,22 +20,6 @@ _TYPES: dict[str, type] = {
     **dict.fromkeys(("array", "tuple", "Array", "ArrayList"), list),
     **dict.fromkeys(("dict", "HashMap"), dict),
 }
-
-_IGNORED = str.maketrans("'", '"', " ,./-_*^")
-# A minus is a sign only where it cannot be a hyphen or a subtraction. A point is a decimal point
-# only as the one point of its number, so that dates and addresses may still be spelt either way.
-_SIGN = re.compile(r"""(^|[,;:=(\[{<>*/^$'"]) *+-(?= *+\$?\.?\d)""")
-_POINT = re.compile(r"(?<![\d.])(\d++|(?<!\w))\.(?=\d++(?!\.\d))")
-
-
-def official_form(text: str) -> str:
-    return text.translate(_IGNORED).lower()
-
-
-def strict_form(text: str) -> str:
-    """The official form, except that "-1.5" is not "15"."""
-    # Each becomes a private-use character, which the official form leaves alone.
-    return official_form(_POINT.sub("\\1\ue001", _SIGN.sub("\\1\ue000", text)))
 
 
 def check(
