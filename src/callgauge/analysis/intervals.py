@@ -42,11 +42,17 @@ def clustered(clusters: Collection[tuple[float, int]]) -> Estimate:
     """
     episodes = sum(count for _, count in clusters)
     mean = min(math.fsum(total for total, _ in clusters) / episodes, 1.0)
-    worst = sum(count**2 for _, count in clusters) / episodes**2
-    variance = sum((total - mean * count) ** 2 for total, count in clusters) / episodes**2
-    seen = variance / (mean * (1 - mean)) if 0 < mean < 1 else worst
-    share = (len(clusters) * seen + _DOUBT * worst) / (len(clusters) + _DOUBT)
-    return Estimate(mean, min(1 / share, episodes))
+    return Estimate(mean, min(effective_size(clusters, mean * (1 - mean)), episodes))
+
+
+def effective_size(clusters: Collection[tuple[float, int]], spread: float) -> float:
+    """How many independent values of variance `spread` would fix the mean as well as these do."""
+    values = sum(count for _, count in clusters)
+    mean = math.fsum(total for total, _ in clusters) / values
+    worst = sum(count**2 for _, count in clusters) / values**2
+    variance = sum((total - mean * count) ** 2 for total, count in clusters) / values**2
+    seen = variance / spread if spread > 0 else worst
+    return (len(clusters) + _DOUBT) / (len(clusters) * seen + _DOUBT * worst)
 
 
 def weighted(parts: Iterable[tuple[float, Estimate]]) -> Estimate:

@@ -1,12 +1,17 @@
 """The score of each suite and group."""
 
+import hashlib
 import math
 from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from callgauge.analysis import intervals
 from callgauge.analysis.intervals import Estimate
+from callgauge.analysis.spending import Spending
+from callgauge.analysis.trials import pass_rates
 from callgauge.core.episode import Episode
 from callgauge.core.run import ErrorPolicy, Header, SuitePlan
 from callgauge.core.suite import Group
@@ -14,16 +19,38 @@ from callgauge.core.verdict import Verdict
 
 
 class Score(Struct, frozen=True, kw_only=True):
-    score: float | None
+    score: float | None = None
     """None when nothing was scored, or when a part of a group is missing."""
-    low: float | None
-    high: float | None
-    strict: float | None
+    low: float | None = None
+    high: float | None = None
+    effective_tasks: float | None = None
+    """The number of independent tasks that would give as narrow an interval."""
+    strict: float | None = None
+    floor: float | None = None
+    """What an agent that does nothing scores."""
+    ceiling: float | None = None
+    """What the gold policy scores."""
+    without_defects: float | None = None
+    """The score on the tasks that are not known to be defective, if the run played any that are."""
+    precision: float | None = None
+    """The share of the calls whose tool a reference call names."""
+    recall: float | None = None
+    """The share of the reference calls whose tool was called."""
+    pass_at_k: dict[int, float] = {}
+    """With trials: the chance that at least one of k passes."""
+    pass_hat_k: dict[int, float] = {}
+    """With trials: the chance that all of k pass."""
+    cost: float | None = None
+    """The agent's dollars an episode."""
+    seconds: float | None = None
+    """The agent's seconds an episode."""
     scored: int
     planned: int
     errors: int
     sample: bool
     """Whether the run plays only some of the tasks."""
+    task_set: str = ""
+    """For a suite: a hash that is equal where the same tasks were played."""
     official: bool = True
     """False for a group that its benchmark has no formula for."""
     rule: str | None = None
@@ -34,6 +61,56 @@ class Score(Struct, frozen=True, kw_only=True):
     """For a suite: the mean of each metric, over the episodes that have it."""
     tags: dict[str, float] = {}
     """For a suite: the mean score of the tasks with each tag."""
+
+
+def combined(parts: Sequence[tuple[float, Score]]) -> Score:
+    """The weighted mean of some suites' scores. A figure is given only if every part has it.
+
+    Cost and time are those of the episodes as they were played, whatever their weight.
+    """
+    scores = [score for _, score in parts]
+    estimates = [
+        (w, Estimate(p.score, p.effective_tasks or 1)) for w, p in parts if p.score is not None
+    ]
+    if not parts or len(estimates) < len(parts):
+        return _counted(parts)
+    sound = [(w, p.score if p.without_defects is None else p.without_defects) for w, p in parts]
+    draws = range(1, min(len(one.pass_at_k) for one in scores) + 1)
+    return replace(
+        _estimated(_counted(parts), intervals.weighted(estimates)),
+        strict=_mean((w, one.strict) for w, one in parts),
+        floor=_mean((w, one.floor) for w, one in parts),
+        ceiling=_mean((w, one.ceiling) for w, one in parts),
+        without_defects=_mean(sound)
+        if any(p.without_defects is not None for p in scores)
+        else None,
+        pass_at_k={k: _mean((w, one.pass_at_k[k]) for w, one in parts) or 0.0 for k in draws},
+        pass_hat_k={k: _mean((w, one.pass_hat_k[k]) for w, one in parts) or 0.0 for k in draws},
+        cost=_mean((one.scored, one.cost) for one in scores),
+        seconds=_mean((one.scored, one.seconds) for one in scores),
+    )
+
+
+def _counted(parts: Sequence[tuple[float, Score]]) -> Score:
+    return Score(
+        scored=sum(one.scored for _, one in parts),
+        planned=sum(one.planned for _, one in parts),
+        errors=sum(one.errors for _, one in parts),
+        sample=any(one.sample for _, one in parts),
+    )
+
+
+def _estimated(score: Score, estimate: Estimate) -> Score:
+    low, high = estimate.low, estimate.high
+    return replace(score, score=estimate.mean, low=low, high=high, effective_tasks=estimate.size)
+
+
+def _mean(parts: Iterable[tuple[float, float | None]]) -> float | None:
+    parts = list(parts)
+    total = math.fsum(weight for weight, _ in parts)
+    if not total or any(value is None for _, value in parts):
+        return None
+    return math.fsum(weight * (value or 0) for weight, value in parts) / total
 
 
 class _Means:
@@ -53,7 +130,11 @@ class _Suite:
     def __init__(self, plan: SuitePlan) -> None:
         self.plan = plan
         self.scored = self.errors = 0
-        self.metrics, self.tags = _Means(), _Means()
+        self.right = self.called = self.expected = 0
+        self.spending = Spending()
+        self.hashes: dict[str, str] = {}
+        self._metrics, self._tags = _Means(), _Means()
+        self._defective: set[tuple[str, str]] = set()
         self._units: dict[tuple[str, str, int], tuple[float, float | None]] = {}
         """The score and strict score of each task, or of each cluster where those are scored."""
 
@@ -68,20 +149,75 @@ class _Suite:
             score = min(score, earlier[0])
             strict = None if strict is None or earlier[1] is None else min(strict, earlier[1])
         self._units[unit] = (score, strict)
+        if episode.task in self.plan.defects:
+            self._defective.add(unit[:2])
+        if selection := verdict.selection:
+            self.right += selection.right
+            self.called += selection.called
+            self.expected += selection.expected
         for name, value in verdict.metrics.items():
-            self.metrics.add(name, value)
+            self._metrics.add(name, value)
         for tag in episode.tags:
-            self.tags.add(tag, verdict.score)
+            self._tags.add(tag, verdict.score)
 
-    def estimate(self) -> Estimate:
+    def score(self) -> Score:
+        plan = self.plan
+        tasks = "\n".join(sorted(map(" ".join, self.hashes.items())))
+        counts = Score(
+            floor=plan.floor,
+            ceiling=plan.ceiling,
+            scored=self.scored,
+            planned=plan.episodes,
+            errors=self.errors,
+            sample=plan.tasks < plan.size,
+            task_set=hashlib.sha256(tasks.encode()).hexdigest()[:16],
+        )
+        if not self._units:
+            return counts
+        at_least_once, always = pass_rates(self._passes())
+        return replace(
+            _with_selection(_estimated(counts, self._estimate()), [self]),
+            strict=self._strict(),
+            without_defects=self._without_defects(),
+            pass_at_k=at_least_once,
+            pass_hat_k=always,
+            cost=self.spending.cost,
+            seconds=self.spending.seconds,
+            metrics=self._metrics.means(),
+            tags=self._tags.means(),
+        )
+
+    def _estimate(self) -> Estimate:
         clusters = _Means()
         for (cluster, _, _), (score, _) in self._units.items():
             clusters.add(cluster, score)
         return intervals.clustered([(clusters.totals[c], n) for c, n in clusters.counts.items()])
 
-    def strict(self) -> float | None:
+    def _strict(self) -> float | None:
         known = [strict for _, strict in self._units.values() if strict is not None]
         return math.fsum(known) / self.counted if known else None
+
+    def _without_defects(self) -> float | None:
+        if not self._defective:
+            return None
+        units = self._units.items()
+        return _mean((1, score) for unit, (score, _) in units if unit[:2] not in self._defective)
+
+    def _passes(self) -> list[tuple[int, int]]:
+        if self.plan.episodes == self.plan.tasks:
+            return []
+        trials: dict[tuple[str, str], list[bool]] = defaultdict(list)
+        for unit, (score, _) in self._units.items():
+            trials[unit[:2]].append(score == 1)
+        return [(sum(passes), len(passes)) for passes in trials.values()]
+
+
+def _with_selection(score: Score, suites: Collection[_Suite]) -> Score:
+    """Over all calls alike. Where no task has a reference call, there is nothing to select."""
+    right, called = sum(one.right for one in suites), sum(one.called for one in suites)
+    if not (expected := sum(one.expected for one in suites)):
+        return score
+    return replace(score, precision=right / called if called else None, recall=right / expected)
 
 
 class Scoreboard:
@@ -94,6 +230,11 @@ class Scoreboard:
 
     def add(self, episode: Episode) -> None:
         suite = self._suites[episode.suite]
+        if not episode.fault:
+            suite.spending.add(episode)
+        if not episode.is_scored:
+            return
+        suite.hashes[episode.task] = episode.task_hash
         if verdict := episode.verdict:
             suite.scored += 1
             suite.count(episode, verdict)
@@ -103,42 +244,13 @@ class Scoreboard:
                 suite.count(episode, Verdict(0.0))
 
     def scores(self) -> dict[str, Score]:
-        estimates = {
-            name: suite.estimate() for name, suite in self._suites.items() if suite.counted
-        }
-        suites = {name: self._score({name: 1.0}, estimates) for name in self._suites}
-        return suites | {g.name: self._score(g.weights, estimates, g) for g in self._groups}
+        suites = {name: suite.score() for name, suite in self._suites.items()}
+        return suites | {group.name: self._group(group, suites) for group in self._groups}
 
-    def _score(
-        self, weights: dict[str, float], estimates: dict[str, Estimate], group: Group | None = None
-    ) -> Score:
-        parts = [self._suites[name] for name in weights if name in self._suites]
-        missing = tuple(name for name in weights if name not in estimates)
-        estimate = strict = None
-        if not missing:
-            if group and not group.official:
-                weights = {part.plan.name: part.counted for part in parts}
-            estimate = intervals.weighted((weights[name], estimates[name]) for name in weights)
-            strict = _strict(parts, weights)
-        return Score(
-            score=estimate.mean if estimate else None,
-            low=estimate.low if estimate else None,
-            high=estimate.high if estimate else None,
-            strict=strict,
-            scored=sum(part.scored for part in parts),
-            planned=sum(part.plan.episodes for part in parts),
-            errors=sum(part.errors for part in parts),
-            sample=any(part.plan.tasks < part.plan.size for part in parts),
-            official=group.official if group else True,
-            rule=group.about if group else None,
-            missing=missing if group else (),
-            metrics={} if group else parts[0].metrics.means(),
-            tags={} if group else parts[0].tags.means(),
-        )
-
-
-def _strict(parts: list[_Suite], weights: dict[str, float]) -> float | None:
-    shares = [(weights[part.plan.name], part.strict()) for part in parts]
-    if any(strict is None for _, strict in shares):
-        return None
-    return math.fsum(w * (strict or 0) for w, strict in shares) / math.fsum(weights.values())
+    def _group(self, group: Group, scores: dict[str, Score]) -> Score:
+        suites = {name: self._suites[name] for name in group.weights if name in scores}
+        missing = tuple(n for n in group.weights if n not in suites or not suites[n].counted)
+        weights = group.weights if group.official else {n: one.counted for n, one in suites.items()}
+        parts = [(weights[name], scores[name]) for name in suites]
+        score = _counted(parts) if missing else _with_selection(combined(parts), suites.values())
+        return replace(score, official=group.official, rule=group.about, missing=missing)

@@ -1,0 +1,231 @@
+"""All that `compare` reports. The fields of `Comparison` are its JSON output."""
+
+from collections.abc import Callable, Iterator, Sequence
+from statistics import fmean
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from callgauge.analysis.paired import Direction, Interval, Paired
+from callgauge.analysis.pairing import Cluster, Pair, Unit, by_cluster, pair, score_of, units
+from callgauge.analysis.sequential import SequentialTest
+from callgauge.analysis.spending import Spending
+from callgauge.core.episode import Episode
+from callgauge.core.errors import CallgaugeError, InputError
+from callgauge.core.run import Header
+from callgauge.core.text import count
+
+Gate = Literal["passed", "failed", "incomplete"]
+
+_LARGE_DROP = 0.05
+"""A gate that could have missed a drop of this size says so."""
+
+
+class Side(Struct, frozen=True):
+    """One of the two runs."""
+
+    name: str
+    header: Header
+    episodes: Sequence[Episode]
+    is_complete: bool
+    stopped_early: bool
+
+
+class Change(Struct, frozen=True, kw_only=True):
+    verdict: Direction
+    difference: float
+    """Candidate minus baseline."""
+    low: float
+    high: float
+    baseline_score: float
+    candidate_score: float
+    tasks: int
+    gained: int
+    lost: int
+
+
+class Flip(Struct, frozen=True):
+    """A task whose score changed. The reason is that of the run that did worse."""
+
+    suite: str
+    task: str
+    trial: int
+    baseline: float
+    candidate: float
+    kind: str
+    reason: str
+
+
+class Shift(Struct, frozen=True):
+    baseline: float | None
+    candidate: float | None
+
+
+class Comparison(Change, frozen=True, kw_only=True):
+    """The change in the mean over all shared tasks, and what lies behind it."""
+
+    baseline: str
+    candidate: str
+    gate: Gate
+    tolerance: float | None
+    detectable: float | None
+    """The least difference that a sample like this shows four times in five."""
+    sample: bool
+    sequential: bool
+    """Whether a run stopped early, so that the overall interval is the anytime-valid one."""
+    suites: dict[str, Change]
+    """Their intervals are widened for their number."""
+    cost: Shift
+    """The agent's dollars an episode, on the shared tasks."""
+    seconds: Shift
+    warnings: list[str]
+    flips: list[Flip]
+    """Losses first."""
+
+
+def compare_sides(
+    baseline: Side, candidate: Side, tolerance: float | None, order: Callable[[Cluster], bytes]
+) -> Comparison:
+    """`order` gives a cluster's place among those that a run plays."""
+    sides = (baseline, candidate)
+    before, after = (units(side.header, side.episodes) for side in sides)
+    if not (pairs := pair(before, after)):
+        raise _nothing_shared(baseline, candidate)
+    is_sequential = baseline.stopped_early or candidate.stopped_early
+    paired = _paired(pairs)
+    overall = _change(pairs, _anytime(pairs, order) if is_sequential else paired.interval())
+    suites = _by_suite(pairs)
+    old, new = _spending([p.baseline for p in pairs]), _spending([p.candidate for p in pairs])
+    plans = [plan for side in sides for plan in side.header.suites if plan.name in suites]
+    return Comparison(
+        **asdict(overall),
+        baseline=baseline.name,
+        candidate=candidate.name,
+        gate=_gate(overall, tolerance) if all(s.is_complete for s in sides) else "incomplete",
+        tolerance=tolerance,
+        detectable=None if is_sequential else paired.detectable(),
+        sample=is_sequential or any(plan.tasks < plan.size for plan in plans),
+        sequential=is_sequential,
+        suites=suites,
+        cost=Shift(old.cost, new.cost),
+        seconds=Shift(old.seconds, new.seconds),
+        warnings=[
+            *_state(baseline, 0 if candidate.stopped_early else len(before) - len(pairs)),
+            *_state(candidate, 0 if baseline.stopped_early else len(after) - len(pairs)),
+            *unlike(baseline.header, candidate.header),
+            *_doubts(overall, suites, tolerance),
+        ],
+        flips=sorted(
+            (_flip(one) for one in pairs if one.difference),
+            key=lambda flip: (flip.candidate > flip.baseline, flip.suite, flip.task),
+        ),
+    )
+
+
+def unlike(baseline: Header, candidate: Header) -> Iterator[str]:
+    """A sentence for each difference between the fingerprints of the suites that both have."""
+    theirs = {plan.name: plan.fingerprint for plan in baseline.suites}
+    found: dict[tuple[str, str, str], list[str]] = {}
+    for plan in candidate.suites:
+        old, new = theirs.get(plan.name, plan.fingerprint), plan.fingerprint
+        for key in old | new:
+            if old.get(key) != new.get(key):
+                change = (key, old.get(key, "not set"), new.get(key, "not set"))
+                found.setdefault(change, []).append(plan.name)
+    for (key, was, now), suites in found.items():
+        yield f"The fingerprints differ in {key} of {', '.join(suites)}: was {was}, now {now}."
+
+
+def _paired(pairs: list[Pair]) -> Paired:
+    episodes = sum(min(one.baseline.trials, one.candidate.trials) for one in pairs)
+    return Paired.of(by_cluster(pairs).values(), episodes)
+
+
+def _anytime(pairs: list[Pair], order: Callable[[Cluster], bytes]) -> Interval:
+    test, differences = SequentialTest(), by_cluster(pairs)
+    for cluster in sorted(differences, key=order):
+        test.add(fmean(differences[cluster]))
+    return test.interval()
+
+
+def _by_suite(pairs: list[Pair]) -> dict[str, Change]:
+    suites: dict[str, list[Pair]] = {}
+    for one in pairs:
+        suites.setdefault(one.cluster[0], []).append(one)
+    return {
+        name: _change(suites[name], _paired(suites[name]).interval(tests=len(suites)))
+        for name in sorted(suites)
+    }
+
+
+def _change(pairs: list[Pair], interval: Interval) -> Change:
+    return Change(
+        verdict=interval.verdict,
+        **asdict(interval),
+        baseline_score=fmean(one.baseline.score for one in pairs),
+        candidate_score=fmean(one.candidate.score for one in pairs),
+        tasks=len(pairs),
+        gained=sum(one.difference > 0 for one in pairs),
+        lost=sum(one.difference < 0 for one in pairs),
+    )
+
+
+def _gate(change: Change, tolerance: float | None) -> Gate:
+    is_passed = change.verdict != "worse" if tolerance is None else change.low >= -tolerance
+    return "passed" if is_passed else "failed"
+
+
+def _spending(played: list[Unit]) -> Spending:
+    spending = Spending()
+    for episode in (one for unit in played for one in unit.episodes if one.verdict):
+        spending.add(episode)
+    return spending
+
+
+def _flip(one: Pair) -> Flip:
+    worse = one.candidate if one.difference < 0 else one.baseline
+    episode = min(worse.episodes, key=lambda e: (score_of(e), e.task, e.trial))
+    kind, reason = "", f"scored {score_of(episode):g}"
+    if episode.fault:
+        kind, reason = "error", episode.fault.message
+    elif mistake := episode.verdict and episode.verdict.mistake:
+        kind, reason = mistake.kind.value, mistake.reason
+    return Flip(*episode.key, one.baseline.score, one.candidate.score, kind, reason)
+
+
+def _state(side: Side, unpaired: int) -> Iterator[str]:
+    errors = sum(one.is_scored and not one.verdict for one in side.episodes)
+    if not side.is_complete:
+        yield f"The run {side.name} is incomplete. Finish it with `callgauge resume`."
+    elif errors:
+        fate = "scored as 0" if side.header.errors == "zero" else "left out"
+        yield f"The run {side.name} was closed with {count(errors, 'error')} {fate}."
+    if unpaired:
+        yield f"Left out {count(unpaired, 'task')} that only {side.name} has scored."
+
+
+def _doubts(overall: Change, suites: dict[str, Change], tolerance: float | None) -> Iterator[str]:
+    if tolerance is None:
+        is_open = overall.verdict == "undecided" and overall.low < -_LARGE_DROP
+    else:
+        is_open = overall.low < -tolerance <= overall.high
+    if is_open:
+        yield (
+            f"The sample is too small to tell: a drop of {-100 * overall.low:.1f} points is not "
+            "ruled out. Run more tasks."
+        )
+    worse = [name for name, change in suites.items() if change.verdict == "worse"]
+    if worse and overall.verdict != "worse":
+        yield f"The candidate is worse on {', '.join(worse)}, though not overall."
+
+
+def _nothing_shared(baseline: Side, candidate: Side) -> CallgaugeError:
+    start = f"The runs {baseline.name} and {candidate.name} share no scored task."
+    old, new = ({plan.name for plan in side.header.suites} for side in (baseline, candidate))
+    if not old & new:
+        return InputError(f"{start} They have no suite in common; run both on the same suites.")
+    for side in (baseline, candidate):
+        if not side.is_complete:
+            return CallgaugeError(f"{start} Finish {side.name} with `callgauge resume`.")
+    return InputError(f"{start} Run both on the same tasks, in the same mode and version.")

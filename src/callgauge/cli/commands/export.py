@@ -1,0 +1,21 @@
+import click
+
+
+@click.command()
+@click.argument("run")
+@click.option(
+    "--format",
+    metavar="FORMAT",
+    default="jsonl",
+    show_default=True,
+    help="jsonl has everything; csv has a row an episode; replies is what `replay` reads.",
+)
+@click.option("-o", "--output", metavar="PATH", help="Where to write. [default: standard output]")
+def export(run: str, format: str, output: str | None) -> None:
+    """Write a run's episodes for other programs.
+
+    RUN is a run's name, or the path of its file.
+    """
+    from callgauge.api import exporting
+
+    exporting.export(run, output, format=format)

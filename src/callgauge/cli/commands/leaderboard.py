@@ -1,0 +1,48 @@
+from pathlib import Path
+
+import click
+
+from callgauge.cli import options
+from callgauge.cli.output import print_all, print_json
+
+
+@click.command()
+@click.argument("runs", metavar="[RUN]...", nargs=-1)
+@click.option("--by", metavar="COLUMN", help="Rank by a benchmark, capability, group or suite.")
+@click.option("--html", type=Path, metavar="DIR", help="Also write a static site, DIR/index.html.")
+@click.option("--markdown", is_flag=True, help="Print Markdown.")
+@click.option("--csv", is_flag=True, help="Print CSV, a line for each score of each run.")
+@options.as_json
+def leaderboard(
+    runs: tuple[str, ...],
+    by: str | None,
+    html: Path | None,
+    markdown: bool,
+    csv: bool,
+    as_json: bool,
+) -> None:
+    """Rank runs, by default all that are stored."""
+    from callgauge.api import ranking
+    from callgauge.report import document
+    from callgauge.report import leaderboard as report
+    from callgauge.report.terminal import safe
+    from callgauge.store.output import write_text
+
+    if markdown + csv + as_json > 1:
+        raise click.UsageError("Choose one of --markdown, --csv and --json.")
+    board = ranking.leaderboard(runs, by=by)
+    if html:
+        from callgauge.report.web import page
+
+        write_text(html / "index.html", [page.site(board)])
+        click.echo(safe(f"Wrote {html / 'index.html'}"), err=True)
+    if as_json:
+        print_json(board)
+    elif csv:
+        print(report.as_csv(board), end="")
+    elif not board.rows:
+        print("There is nothing to rank yet. `callgauge run` makes a run.")
+    elif markdown:
+        print(document.as_markdown(report.sections(board)))
+    else:
+        print_all(document.in_terminal(report.sections(board)))

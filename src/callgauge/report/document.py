@@ -1,0 +1,82 @@
+"""Reports that are written once, and shown in the terminal or as Markdown. All of it is text."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+from rich.console import RenderableType
+
+from callgauge.report.terminal import plain, safe, table
+
+_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+#=]")
+# Where GitHub would make a link, an emoji or a mention, a word joiner goes between.
+_LINKING = re.compile(r"(?<=[@#:])(?=[\w/+-])|(?<=www)(?=\.)", re.IGNORECASE)
+
+
+class Line(Struct, frozen=True):
+    text: str
+    style: str = ""
+    """A terminal style. Markdown keeps only `bold`."""
+
+
+class Table(Struct, frozen=True):
+    headings: Sequence[str]
+    """One that starts with `>` is that of a column of numbers."""
+    rows: Sequence[Sequence[str]]
+
+
+Section = Sequence[Line | Table]
+
+
+def in_terminal(sections: Iterable[Section]) -> Iterator[RenderableType]:
+    for position, section in enumerate(filter(None, sections)):
+        if position:
+            yield ""
+        for part in section:
+            yield plain(part.text, part.style) if isinstance(part, Line) else _drawn(part)
+
+
+def _drawn(part: Table) -> RenderableType:
+    drawn = table(*map(safe, part.headings))
+    for row in part.rows:
+        drawn.add_row(*map(plain, row))
+    return drawn
+
+
+def as_markdown(sections: Iterable[Section]) -> str:
+    return "\n\n".join(_marked_up(part) for section in sections for part in section)
+
+
+def _marked_up(part: Line | Table) -> str:
+    if isinstance(part, Line):
+        return f"**{escape(part.text)}**" if "bold" in part.style else escape(part.text)
+    rows = [
+        [escape(heading.removeprefix(">")) for heading in part.headings],
+        ["--:" if heading.startswith(">") else "---" for heading in part.headings],
+        *(map(escape, row) for row in part.rows),
+    ]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def escape(text: str) -> str:
+    line = html.escape(" ".join(safe(text).split()), quote=False)
+    line = _MARKUP.sub(lambda m: "&#124;" if m[0] == "|" else f"\\{m[0]}", _LINKING.sub("\0", line))
+    return line.replace("\0", "&#8288;")
+
+
+def points(difference: float) -> str:
+    """In percentage points. Rounding never hides on which side of zero it lies."""
+    if not difference:
+        return "0.0"
+    return f"{100 * difference:+.1f}" if abs(difference) >= 0.0005 else f"{100 * difference:+.1g}"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "-"
+    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.2g}"
+
+
+def seconds(amount: float | None) -> str:
+    return "-" if amount is None else f"{amount:.2f} s" if amount >= 0.1 else f"{amount:.3f} s"

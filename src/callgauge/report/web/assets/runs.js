@@ -1,0 +1,87 @@
+// The list of runs, and one run with its episodes.
+
+function progress({ scored, planned, errors }) {
+  return [
+    h("progress", { value: scored, max: planned }),
+    ` ${whole(scored)} of ${count(planned, "episode")} scored${errors ? `, ${count(errors, "error")}` : ""}`,
+  ];
+}
+
+PAGES.set("runs", {
+  title: "Runs",
+  render(query, { board, counts, problems }) {
+    const rows = board.rows.toSorted((a, b) => b.created.localeCompare(a.created));
+    const line = row => h(
+      "tr",
+      identity(row, row.scores[board.ranked_by]),
+      h("td.number.score", percent(row.scores[board.ranked_by]?.score)),
+      h("td.tight.muted", progress(counts[row.run])),
+      h("td.tight.muted", when(row.created)),
+    );
+    return [
+      heading("Runs", "The newest first. Those in progress update by themselves."),
+      rows.length ? table(["Run", `>${board.ranked_by}`, "Progress", "Began"], rows.map(line)) : empty("No runs yet."),
+      problems.map(problem => h("p.notice", problem)),
+    ];
+  },
+});
+
+function scoresTable(scores) {
+  const most = rates => {
+    const [k, rate] = Object.entries(rates).at(-1) ?? [];
+    return k && `${percent(rate)} (k=${k})`;
+  };
+  const share = name => score => score[name] != null && percent(score[name]);
+  const figures = [
+    ["Strict", share("strict")], ["Floor", share("floor")], ["Ceiling", share("ceiling")],
+    ["No defects", share("without_defects")], ["Precision", share("precision")], ["Recall", share("recall")],
+    ["pass@k", score => most(score.pass_at_k)], ["pass^k", score => most(score.pass_hat_k)],
+  ].filter(([, show]) => Object.values(scores).some(show));
+  const line = ([name, score]) => h(
+    "tr",
+    h("td.tight", score.rule ? h("b", { title: score.rule }, name) : h("a", { href: changed({ suite: name, page: null }) }, name), score.sample && badge("sample"), !score.official && badge("unofficial")),
+    h("td.number.score", percent(score.score)),
+    h("td.interval", score.score != null && [intervalBar(score.low, score.score, score.high), h("div.muted.small", range(score))]),
+    figures.map(([, show]) => h("td.number", show(score) || "–")),
+    h("td.number", whole(score.scored), score.scored < score.planned && ` of ${whole(score.planned)}`),
+  );
+  return table(["Suite", ">Score", "95% interval", figures.map(([name]) => `>${name}`), ">Scored"], Object.entries(scores).map(line));
+}
+
+function filters(summary, query) {
+  const counts = new Map(summary.failures.map(one => [one.kind, one.count]));
+  const kinds = [...counts].map(([kind, times]) => [kind, `${spaced(kind)} (${whole(times)})`]);
+  return h(
+    "div.controls",
+    menu("Suite", "suite", query.suite, [["", "All"], ...Object.keys(summary.fingerprints).map(name => [name, name])]),
+    menu("Verdict", "verdict", query.verdict, [["", "All"], ...["passed", "failed", "error"].map(name => [name, name])]),
+    menu("Failure", "kind", query.kind, [["", "All"], ...kinds]),
+    searchBox("Task, reason or message", query.text),
+  );
+}
+
+PAGES.set("run", {
+  under: "runs",
+  async render(query) {
+    const { run, suite, verdict, kind, text, page } = query;
+    const [summary, found, detail] = await Promise.all([
+      ask("run", { run }),
+      ask("episodes", { run, suite, verdict, kind, text, page }),
+      query.task && taskBlock(run, query),
+    ]);
+    const entries = found.episodes.map(one => entry(one, query, outcome(one), one.verdict?.mistake?.reason ?? one.fault?.message));
+    const notices = [summary.stopped, summary.closed_with && `Closed with --errors ${summary.closed_with}.`, ...Object.keys(summary.caveats)];
+    const scores = Object.keys(summary.scores).length;
+    return [
+      heading(
+        [run, summary.status !== "complete" && badge(summary.status, "warn")],
+        [`${summary.model} · ${summary.modes.join(" and ")} mode · `, progress(summary.episodes)],
+        h("a.button", { href: address("compare", { candidate: run }) }, "Compare"),
+      ),
+      h("div", notices.filter(Boolean).map(notice => h("p.notice", notice))),
+      h("details.scores", { open: !query.task && scores <= 8, "data-key": run }, h("summary", `Scores (${scores})`), scoresTable(summary.scores)),
+      filters(summary, query),
+      browser(query, pager(query, found.total, found.size, "episode"), entries, detail),
+    ];
+  },
+});
