@@ -61,6 +61,7 @@ def _interval(seen: Counter[float]) -> Interval:
 
 def _is_above(seen: Iterable[tuple[float, int]], shift: float) -> bool:
     """Whether betting that the mean exceeds `shift` has paid. No bet can lose all that is held."""
-    outcomes = [((value - shift) / (1 + shift), times) for value, times in seen]
+    worst = max(1 + shift, 1e-12)
+    outcomes = [((value - shift) / worst, times) for value, times in seen]
     logs = (sum(n * math.log1p(stake * outcome) for outcome, n in outcomes) for stake in _STAKES)
     return sum(math.exp(min(log, 100)) for log in logs) > _GOAL

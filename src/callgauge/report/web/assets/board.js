@@ -124,11 +124,12 @@ boardPage("leaderboard", "Leaderboard", (board, column, query) => {
 
 boardPage("heatmap", "Heat map", (board, column) => {
   const suites = board.columns.filter(one => one.kind === "suite");
-  const slanted = one => sortable(h("span", one.name), { by: one.name }, one === column && "descending", "upright");
+  const kind = suites.length > 7 ? "upright" : "shaded";
+  const title = one => sortable(one.name, { by: one.name }, one === column && "descending", kind);
   const line = row => h("tr", h("th", { scope: "row" }, runName(row.run)), suites.map(one => shaded(row.scores[one.name], one)));
   return [
     heading("Heat map", "Each run's score on each suite, in percent.", columnMenu("Order by", board, column)),
-    table(["Run", suites.map(slanted)], cohorts(board.rows, column).flatMap(cohort => cohort.rows).map(line), "heat"),
+    table(["Run", suites.map(title)], cohorts(board.rows, column).flatMap(cohort => cohort.rows).map(line), "heat"),
     h("p.muted.small", MARKS),
   ];
 });

@@ -36,7 +36,9 @@ function patch(old, fresh) {
   for (const { name } of [...old.attributes]) {
     if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
   }
-  for (const { name, value } of fresh.attributes) setAttribute(old, name, value);
+  for (const { name, value } of fresh.attributes) {
+    if (name !== "open") setAttribute(old, name, value);
+  }
   const value = fresh.value;
   const [present, wanted] = [[...old.childNodes], [...fresh.childNodes]];
   wanted.forEach((child, n) => (present[n] ? patch(present[n], child) : old.append(child)));
