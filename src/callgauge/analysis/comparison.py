@@ -7,13 +7,13 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from callgauge.analysis.paired import Direction, Interval, Paired
+from callgauge.analysis.paired import Interval, Paired
 from callgauge.analysis.pairing import Cluster, Pair, Unit, by_cluster, pair, score_of, units
 from callgauge.analysis.sequential import SequentialTest
 from callgauge.analysis.spending import Spending
 from callgauge.core.episode import Episode
 from callgauge.core.errors import CallgaugeError, InputError
-from callgauge.core.run import Header
+from callgauge.core.run import Direction, Header
 from callgauge.core.text import count
 
 Gate = Literal["passed", "failed", "incomplete"]
@@ -29,10 +29,13 @@ class Side(Struct, frozen=True):
     header: Header
     episodes: Sequence[Episode]
     is_complete: bool
-    stopped_early: bool
+
+    @property
+    def stopped_early(self) -> bool:
+        return bool(self.header.against and self.header.against.unplayed)
 
 
-class Change(Struct, frozen=True, kw_only=True):
+class Difference(Struct, frozen=True, kw_only=True):
     verdict: Direction
     difference: float
     """Candidate minus baseline."""
@@ -62,7 +65,7 @@ class Shift(Struct, frozen=True):
     candidate: float | None
 
 
-class Comparison(Change, frozen=True, kw_only=True):
+class Comparison(Difference, frozen=True, kw_only=True):
     """The change in the mean over all shared tasks, and what lies behind it."""
 
     baseline: str
@@ -74,7 +77,7 @@ class Comparison(Change, frozen=True, kw_only=True):
     sample: bool
     sequential: bool
     """Whether a run stopped early, so that the overall interval is the anytime-valid one."""
-    suites: dict[str, Change]
+    suites: dict[str, Difference]
     """Their intervals are widened for their number."""
     cost: Shift
     """The agent's dollars an episode, on the shared tasks."""
@@ -149,7 +152,7 @@ def _anytime(pairs: list[Pair], order: Callable[[Cluster], bytes]) -> Interval:
     return test.interval()
 
 
-def _by_suite(pairs: list[Pair]) -> dict[str, Change]:
+def _by_suite(pairs: list[Pair]) -> dict[str, Difference]:
     suites: dict[str, list[Pair]] = {}
     for one in pairs:
         suites.setdefault(one.cluster[0], []).append(one)
@@ -159,8 +162,8 @@ def _by_suite(pairs: list[Pair]) -> dict[str, Change]:
     }
 
 
-def _change(pairs: list[Pair], interval: Interval) -> Change:
-    return Change(
+def _change(pairs: list[Pair], interval: Interval) -> Difference:
+    return Difference(
         verdict=interval.verdict,
         **asdict(interval),
         baseline_score=fmean(one.baseline.score for one in pairs),
@@ -171,7 +174,7 @@ def _change(pairs: list[Pair], interval: Interval) -> Change:
     )
 
 
-def _gate(change: Change, tolerance: float | None) -> Gate:
+def _gate(change: Difference, tolerance: float | None) -> Gate:
     is_passed = change.verdict != "worse" if tolerance is None else change.low >= -tolerance
     return "passed" if is_passed else "failed"
 
@@ -205,7 +208,9 @@ def _state(side: Side, unpaired: int) -> Iterator[str]:
         yield f"Left out {count(unpaired, 'task')} that only {side.name} has scored."
 
 
-def _doubts(overall: Change, suites: dict[str, Change], tolerance: float | None) -> Iterator[str]:
+def _doubts(
+    overall: Difference, suites: dict[str, Difference], tolerance: float | None
+) -> Iterator[str]:
     if tolerance is None:
         is_open = overall.verdict == "undecided" and overall.low < -_LARGE_DROP
     else:

@@ -121,6 +121,8 @@ def build(entrants: Sequence[Entrant], published: Sequence[Published] = ()) -> L
 def _row(entrant: Entrant) -> Row:
     summary, agent = entrant.summary, entrant.header.settings.models["agent"]
     closed = [f"Closed with --errors {summary.closed_with}."] if summary.closed_with else []
+    if summary.against and summary.against.episodes_saved:
+        closed.append(f"Stopped early against {summary.against.baseline}, so it is a sample.")
     return Row(
         run=summary.run,
         model=agent.alias or agent.name,
@@ -146,7 +148,8 @@ def _figures(entrant: Entrant, by_benchmark: bool) -> Iterator[_Figure]:
         about = f"Mean of {which} that a run played; not an official figure"
         return _Figure(column, kind, about, combined([(1, scores[s]) for s in suites]), suites)
 
-    names = [plan.name for plan in header.suites]
+    plans = [plan for plan in header.suites if plan.tasks]
+    names = [plan.name for plan in plans]
     yield mean(MEAN, "mean", "all suites", names)
     for group in header.groups:
         kind: Kind = "group" if "/" in group.name else "benchmark"
@@ -155,8 +158,8 @@ def _figures(entrant: Entrant, by_benchmark: bool) -> Iterator[_Figure]:
         if owner not in scores or scores[owner].score is None:
             own = [name for name in names if _owner(name) == owner]
             yield mean(f"{owner} (mean)", "benchmark", f"the suites of {owner}", own)
-    for capability in {plan.capability for plan in header.suites} - {"", *scores}:
-        testing = [plan.name for plan in header.suites if plan.capability == capability]
+    for capability in {plan.capability for plan in plans} - {"", *scores}:
+        testing = [plan.name for plan in plans if plan.capability == capability]
         yield mean(capability, "capability", f"the {capability} suites", testing)
     for name in names:
         yield _Figure(name, "suite", "One suite", scores[name], [name])

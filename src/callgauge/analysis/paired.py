@@ -7,13 +7,11 @@ The interval is Tango's score interval, whose test of no difference is McNemar's
 import math
 from collections.abc import Callable, Collection, Sequence
 from statistics import NormalDist
-from typing import Literal
 
 from msgspec import Struct
 
 from callgauge.analysis.intervals import Z, effective_size
-
-Direction = Literal["better", "worse", "undecided"]
+from callgauge.core.run import Direction
 
 _POWER = NormalDist().inv_cdf(0.8)
 _CORRECTION = 0.5

@@ -248,9 +248,16 @@ class Scoreboard:
         return suites | {group.name: self._group(group, suites) for group in self._groups}
 
     def _group(self, group: Group, scores: dict[str, Score]) -> Score:
-        suites = {name: self._suites[name] for name in group.weights if name in scores}
-        missing = tuple(n for n in group.weights if n not in suites or not suites[n].counted)
+        # A mean over tasks can do without a suite that an early stop never reached.
+        needed = [
+            n for n in group.weights if group.official or n not in scores or scores[n].planned
+        ]
+        suites = {name: self._suites[name] for name in needed if name in scores}
+        missing = tuple(n for n in needed if n not in suites or not suites[n].counted)
         weights = group.weights if group.official else {n: one.counted for n, one in suites.items()}
         parts = [(weights[name], scores[name]) for name in suites]
         score = _counted(parts) if missing else _with_selection(combined(parts), suites.values())
-        return replace(score, official=group.official, rule=group.about, missing=missing)
+        sample = score.sample or len(needed) < len(group.weights)
+        return replace(
+            score, sample=sample, official=group.official, rule=group.about, missing=missing
+        )

@@ -11,7 +11,8 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 
-from callgauge.analysis.paired import Direction, Interval, edge
+from callgauge.analysis.paired import Interval, edge
+from callgauge.core.run import Direction
 
 _STAKES = (0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95)
 _GOAL = 40 * len(_STAKES)

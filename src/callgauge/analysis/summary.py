@@ -4,6 +4,7 @@ import math
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from pathlib import PurePath
 from typing import Literal
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ from callgauge.analysis.blame import Blame, Inquest
 from callgauge.analysis.scores import Score, Scoreboard
 from callgauge.core.chat import Mode, Role, Usage
 from callgauge.core.episode import Episode
-from callgauge.core.run import ErrorPolicy, Header, Settings
+from callgauge.core.run import Direction, ErrorPolicy, Header, Settings
 
 
 class Counts(Struct, frozen=True):
@@ -28,6 +29,20 @@ class Finding(Struct, frozen=True):
     count: int
     task: str
     reason: str
+
+
+class Decision(Struct, frozen=True, kw_only=True):
+    """What `--against` found. The interval is valid wherever the run stopped."""
+
+    baseline: str
+    verdict: Direction
+    difference: float | None
+    low: float | None
+    high: float | None
+    tasks: int
+    episodes_saved: int
+    requests_saved: int
+    """Reckoned from the episodes that were played."""
 
 
 class Summary(Struct, frozen=True, kw_only=True):
@@ -58,6 +73,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     """Why the run ended early, if it did."""
     closed_with: ErrorPolicy | None
     """How its errors were counted, if it was closed with some left."""
+    against: Decision | None
     settings: Settings
     fingerprints: dict[str, dict[str, str]]
 
@@ -82,14 +98,14 @@ class _Findings:
 
 
 def summarise(run: str, header: Header, episodes: Iterable[Episode]) -> Summary:
-    board, failures, errors = Scoreboard(header), _Findings(), _Findings()
+    board, failures, errors = Scoreboard(header.as_played()), _Findings(), _Findings()
     notes: Counter[str] = Counter()
     usage: dict[Role, Usage] = defaultdict(Usage)
     seconds: dict[Role, list[float]] = defaultdict(list)
     inquest, served_by = Inquest(header), set()
     for episode in episodes:
+        board.add(episode)
         if episode.is_scored:
-            board.add(episode)
             inquest.add(episode)
         if episode.is_scored and (fault := episode.fault):
             errors.add(fault.message, fault.source, episode.task, fault.message)
@@ -123,8 +139,25 @@ def summarise(run: str, header: Header, episodes: Iterable[Episode]) -> Summary:
         served_by=sorted(served_by - {""}),
         stopped=None if is_complete else header.stopped or None,
         closed_with=header.errors if counts.errors else None,
+        against=_decision(header, counts, sum(one.replies for one in usage.values())),
         settings=header.settings,
         fingerprints={plan.name: plan.fingerprint for plan in header.suites},
+    )
+
+
+def _decision(header: Header, counts: Counts, replies: int) -> Decision | None:
+    if not (against := header.against):
+        return None
+    saved = sum(plan.episodes for plan in header.suites) - counts.planned
+    return Decision(
+        baseline=PurePath(against.baseline).stem,
+        verdict=against.verdict,
+        difference=against.difference,
+        low=against.low,
+        high=against.high,
+        tasks=against.tasks,
+        episodes_saved=saved,
+        requests_saved=round(saved * max(replies / max(counts.scored, 1), 1)),
     )
 
 

@@ -22,13 +22,13 @@ def compare(baseline: Named, candidate: Named, *, tolerance: float | None = None
             "Write two points as 0.02."
         )
     paths = path_of(baseline), path_of(candidate)
-    old, new = (side(path, paths[0].stem == paths[1].stem) for path in paths)
+    old, new = (_side(path, paths[0].stem == paths[1].stem) for path in paths)
     return compare_sides(old, new, tolerance, order=lambda cluster: rank(*cluster))
 
 
-def side(path: Path, is_name_shared: bool = False) -> Side:
+def _side(path: Path, is_name_shared: bool) -> Side:
     reader = RunReader(path)
     header, episodes = reader.header(), list(reader.episodes())
     summary = summarise(path.stem, header, episodes)
     name = str(path) if is_name_shared else path.stem
-    return Side(name, header, episodes, summary.status == "complete", False)
+    return Side(name, header, episodes, summary.status == "complete")

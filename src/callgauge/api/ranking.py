@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from callgauge.analysis.leaderboard import Entrant, Leaderboard, build
 from callgauge.api.choosing import Named, labelled, paths_of
-from callgauge.api.results import Run
+from callgauge.api.results import quick_summary
 from callgauge.benchmarks import all_benchmarks
 from callgauge.core.errors import InputError
 from callgauge.core.suite import Published
@@ -44,7 +44,8 @@ def entrant(name: str, path: Path, config: Config) -> Entrant:
     header = RunReader(path).header()
     agent = header.settings.models["agent"]
     entry = _entry(config.models, agent.alias, agent.name)
-    return Entrant(header, replace(Run(path).summary, run=name), entry.vendor, entry.open)
+    summary = replace(quick_summary(path, header), run=name)
+    return Entrant(header.as_played(), summary, entry.vendor, entry.open)
 
 
 def _entry(entries: Mapping[str, ModelEntry], alias: str | None, name: str) -> ModelEntry:

@@ -1,16 +1,22 @@
 """A stored run."""
 
+import hashlib
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
+
+import msgspec
 
 from callgauge.analysis.scores import Score
 from callgauge.analysis.summary import Summary, summarise
 from callgauge.core.episode import Episode
+from callgauge.core.errors import StorageError
 from callgauge.core.run import Header
 from callgauge.core.text import unknown
-from callgauge.store import RunReader, find_run
+from callgauge.core.version import VERSION
+from callgauge.store import RunReader, RunWriter, find_run
 
 
 class Run:
@@ -50,3 +56,24 @@ class Run:
 def load_run(run: str | os.PathLike[str]) -> Run:
     """Open a run by its name or its path. It may still be in progress."""
     return Run(find_run(run))
+
+
+def conclude(writer: RunWriter, header: Header | None = None) -> Run:
+    """The run that was just written. Its summary is stored, so that many runs rank quickly."""
+    header = header or RunReader(writer.path).header()
+    run = Run(writer.path, header)
+    with suppress(StorageError):
+        writer.set_summary(_stamp(header), msgspec.json.encode(run.summary))
+    return run
+
+
+def quick_summary(path: Path, header: Header) -> Summary:
+    """The stored one if it still holds, which spares reading the episodes."""
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(RunReader(path).summary(_stamp(header)) or "", type=Summary)
+    return Run(path, header).summary
+
+
+def _stamp(header: Header) -> str:
+    """Another release may work its figures out differently."""
+    return f"{VERSION} {hashlib.sha256(msgspec.json.encode(header)).hexdigest()}"

@@ -4,14 +4,17 @@ import asyncio
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
 from functools import partial
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from callgauge.api.cast import Cast, open_cast
 from callgauge.api.continuing import without_secrets
 from callgauge.api.planning import Plan
+from callgauge.api.results import Run, conclude
+from callgauge.api.stopping import EarlyStop
 from callgauge.core.episode import Episode
-from callgauge.core.errors import StorageError
+from callgauge.core.errors import InputError, StorageError
 from callgauge.core.journal import Journal
 from callgauge.core.run import ErrorPolicy, Price
 from callgauge.engine import loop
@@ -28,7 +31,7 @@ _SAVE_SECONDS = 0.25
 
 
 class Runner:
-    """It is used in this order: `open`, `begin`, `play`."""
+    """It is used in this order: `open`, `begin`, `play`, `result`."""
 
     def __init__(
         self, plan: Plan, writer: RunWriter, errors: ErrorPolicy | None, prices: Mapping[str, Price]
@@ -48,10 +51,11 @@ class Runner:
         self._errors_in_a_row = 0
         self._planned = sum(suite.episodes for suite in plan.header.suites)
         self._scores = [score for score in self._ended.values() if score is not None]
+        self._early = self._make_early_stop()
 
     @property
     def is_done(self) -> bool:
-        return len(self._scores) == self._planned
+        return next(self._pending(), None) is None
 
     def open(self) -> AbstractAsyncContextManager[Cast]:
         header = self._plan.header
@@ -70,6 +74,23 @@ class Runner:
         finally:
             self._close()
 
+    def result(self) -> Run:
+        if self._early and not self.tally:  # There was nothing to play, but there is a verdict.
+            self._close()
+        # With this header, since a full disk may have kept the last one out of the file.
+        return conclude(self._writer, self.header)
+
+    def _make_early_stop(self) -> EarlyStop | None:
+        if not (against := self.header.against):
+            return None
+        if (baseline := Path(against.baseline)).resolve() == self.path.resolve():
+            raise InputError("A run cannot be its own baseline. Choose another --name.")
+        header = replace(self._plan.header, errors=self._policy)
+        early = EarlyStop(baseline, replace(self._plan, header=header))
+        if not self._is_new:
+            early.catch_up(self._reader.episodes(), self._journals)
+        return early
+
     def _make_budget(self) -> Budget | None:
         effort = self._plan.header.effort
         if effort.max_cost is None:
@@ -81,9 +102,10 @@ class Runner:
 
     def _pending(self) -> Iterator[Job]:
         """Earlier errors come last, so that tasks that always fail cannot keep the others out."""
-        yield from (job for job in self._plan.jobs() if job.key not in self._ended)
+        jobs = self._early.jobs if self._early else self._plan.jobs
+        yield from (job for job in jobs() if job.key not in self._ended)
         if None in self._ended.values():
-            yield from (job for job in self._plan.jobs() if self._ended.get(job.key, 0) is None)
+            yield from (job for job in jobs() if self._ended.get(job.key, 0) is None)
 
     async def _play(self, chains: Prerequisites, job: Job) -> None:
         try:
@@ -95,6 +117,8 @@ class Runner:
         assert self.tally
         self.tally.add(episode.verdict.score if episode.verdict else None)
         self._watch(episode)
+        if self._early:
+            self._early.add(episode)
 
     async def _play_alone(self, cast: Cast, job: Job) -> Episode:
         episode = await loop.play(job, cast.models(job), self._journal(job))
@@ -150,5 +174,7 @@ class Runner:
     def _close(self) -> None:
         self._save()
         self.header = replace(self.header, errors=self._policy, stopped=self.stop.reason)
+        if self._early:
+            self.header = replace(self.header, against=self._early.outcome(self.header))
         with suppress(StorageError):  # The caller still learns the reason, from `self.header`.
             self._writer.set_header(self.header)

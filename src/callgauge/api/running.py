@@ -7,17 +7,18 @@ from contextlib import AsyncExitStack, ExitStack
 from pathlib import Path
 from typing import Unpack
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from callgauge.api import arguments
 from callgauge.api.arguments import ResumeOptions, RunOptions, Watcher
+from callgauge.api.choosing import Named, path_of
 from callgauge.api.continuing import continued
 from callgauge.api.driver import drive
-from callgauge.api.planning import make_plan, plan_runs
+from callgauge.api.planning import Plan, make_plan, plan_runs
 from callgauge.api.results import Run
 from callgauge.api.runner import Runner
 from callgauge.core.errors import InputError
-from callgauge.core.run import REPLAYED
+from callgauge.core.run import REPLAYED, Against
 from callgauge.store import RunReader, RunWriter, find_run
 from callgauge.store.config import load_config
 from callgauge.store.paths import named_paths
@@ -35,22 +36,31 @@ class Interrupted(KeyboardInterrupt):
 
 
 def run(
-    suites: str | Iterable[str], model: str | None = None, **options: Unpack[RunOptions]
+    suites: str | Iterable[str],
+    model: str | None = None,
+    *,
+    against: Named | None = None,
+    **options: Unpack[RunOptions],
 ) -> Run:
     """Run a model on some suites, or finish the run of that `name` if it exists.
 
     The options are the flags of `callgauge run`. Bad ones raise `InputError` before any request is
-    sent. A run that fails later is returned all the same, with the status "incomplete".
+    sent. A run that fails later is returned all the same, with the status "incomplete". With a
+    baseline to run `against`, it stops once it is known to be better or worse.
     """
-    return run_many(suites, arguments.names(model), **options)[0]
+    return run_many(suites, arguments.names(model), against=against, **options)[0]
 
 
 def run_many(
-    suites: str | Iterable[str], models: Iterable[str], **options: Unpack[RunOptions]
+    suites: str | Iterable[str],
+    models: Iterable[str],
+    *,
+    against: Named | None = None,
+    **options: Unpack[RunOptions],
 ) -> list[Run]:
     """Run several models side by side, each as a run of its own."""
     config = load_config()
-    plans = plan_runs(suites, models, options, config)
+    plans = [_against(plan, against) for plan in plan_runs(suites, models, options, config)]
     labels = [plan.label for plan in plans]
     with ExitStack() as stack:
         if (name := options.get("name")) is None:
@@ -61,8 +71,7 @@ def run_many(
             Runner(continued(writer.path, plan), writer, options.get("errors"), config.prices)
             for plan, writer in zip(plans, writers, strict=True)
         ]
-        is_interrupted = _drive(runners, options.get("progress"))
-    return _results(runners, is_interrupted)
+        return _results(runners, _drive(runners, options.get("progress")))
 
 
 def resume(run: str | os.PathLike[str], **options: Unpack[ResumeOptions]) -> Run:
@@ -74,11 +83,21 @@ def resume(run: str | os.PathLike[str], **options: Unpack[ResumeOptions]) -> Run
         return _as_it_is(path)
     settings = arguments.reconnected(stored.settings, options, config)
     plan = make_plan(settings, arguments.effort(options, asdict(stored.effort)))
+    if stored.against:
+        baseline = Path(stored.against.baseline)
+        # The runs folder may have moved, as it does between the jobs of a CI.
+        plan = _against(plan, baseline if baseline.exists() else path.with_name(baseline.name))
     with RunWriter(path) as writer:
         plan = continued(path, plan, has_moved=bool(options.get("base_url")))
         runner = Runner(plan, writer, options.get("errors"), config.prices)
-        is_interrupted = _drive([runner], options.get("progress"))
-    return _results([runner], is_interrupted)[0]
+        return _results([runner], _drive([runner], options.get("progress")))[0]
+
+
+def _against(plan: Plan, baseline: Named | None) -> Plan:
+    if baseline is None:
+        return plan
+    against = Against(str(path_of(baseline).resolve()))
+    return replace(plan, header=replace(plan.header, against=against))
 
 
 def _as_it_is(path: Path) -> Run:
@@ -88,8 +107,7 @@ def _as_it_is(path: Path) -> Run:
 
 
 def _results(runners: Sequence[Runner], is_interrupted: bool) -> list[Run]:
-    # The runner's header, since a full disk may have kept the last one out of the file.
-    runs = [Run(runner.path, runner.header) for runner in runners]
+    runs = [runner.result() for runner in runners]
     if is_interrupted:
         raise Interrupted(runs)
     return runs

@@ -54,7 +54,9 @@ def print_summary(run: "Run", as_json: bool) -> None:
         print_all(summary.render(run.summary, run.name if is_in_runs_folder else str(run.path)))
 
 
-def play_and_report(play: Callable[["Watcher"], list["Run"]], as_json: bool) -> None:
+def play_and_report(
+    play: Callable[["Watcher"], list["Run"]], as_json: bool, min_score: float | None = None
+) -> None:
     from callgauge.api.running import Interrupted
     from callgauge.report import progress
 
@@ -70,7 +72,21 @@ def play_and_report(play: Callable[["Watcher"], list["Run"]], as_json: bool) -> 
     incomplete = [run for run in runs if run.status != "complete"]
     for run in incomplete if as_json else ():
         _explain(run)
-    sys.exit(Exit.INCOMPLETE if incomplete else Exit.DONE)
+    if incomplete:
+        sys.exit(Exit.INCOMPLETE)
+    if min_score is not None and sum(_falls_short(run, min_score) for run in runs):
+        sys.exit(Exit.FAILED)
+
+
+def _falls_short(run: "Run", least: float) -> bool:
+    from callgauge.analysis.threshold import shortfalls
+    from callgauge.report.terminal import safe
+
+    found = dict(shortfalls(run.summary, least))
+    for name, score in found.items():
+        got = "has no score" if score is None else f"scores {score:.4g}"
+        click.echo(safe(f"Gate failed: {run.name} {got} on {name}, and needs {least:g}."), err=True)
+    return bool(found)
 
 
 def _print_summaries(runs: list["Run"], as_json: bool) -> None:

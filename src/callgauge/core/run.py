@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from callgauge.core.chat import Mode, Role
 from callgauge.core.jsontext import Json
@@ -10,6 +11,9 @@ from callgauge.core.suite import Group, Options
 
 ErrorPolicy = Literal["zero", "skip"]
 """How a run is closed when some requests keep failing: those episodes score 0, or are left out."""
+
+Direction = Literal["better", "worse", "undecided"]
+"""What a test says of a candidate, beside a baseline."""
 
 Dollars = Annotated[float, Meta(ge=0, le=1e9)]
 
@@ -85,6 +89,27 @@ class SuitePlan(Struct, frozen=True, omit_defaults=True):
     ceiling: float | None = None
     """What the gold policy scores on the tasks that the run plays, if known."""
 
+    def without(self, tasks: int) -> "SuitePlan":
+        left = self.tasks - tasks
+        ceiling = None if tasks and self.defects else self.ceiling
+        episodes = self.episodes * left // self.tasks
+        return replace(self, tasks=left, episodes=episodes, ceiling=ceiling)
+
+
+class Against(Struct, frozen=True, omit_defaults=True):
+    """The test that may end a run early, as it stood when the last attempt ended."""
+
+    baseline: str
+    """The path of its file."""
+    verdict: Direction = "undecided"
+    tasks: int = 0
+    """How many were compared."""
+    unplayed: dict[str, int] = {}
+    """How many tasks of each suite the verdict made needless."""
+    difference: float | None = None
+    low: float | None = None
+    high: float | None = None
+
 
 class Header(Struct, frozen=True, omit_defaults=True):
     """All of a run but its episodes. With it, reports need neither the benchmark nor its data."""
@@ -102,3 +127,11 @@ class Header(Struct, frozen=True, omit_defaults=True):
     """Why the last attempt at the run ended early, if it did."""
     former_urls: tuple[str, ...] = ()
     """Where the agent's server stood when earlier replies came, if it has moved."""
+    against: Against | None = None
+
+    def as_played(self) -> "Header":
+        """With the plan cut down to the sample that an early stop left."""
+        if not self.against:
+            return self
+        unplayed = self.against.unplayed
+        return replace(self, suites=tuple(p.without(unplayed.get(p.name, 0)) for p in self.suites))

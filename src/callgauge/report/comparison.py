@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from xml.etree import ElementTree
 
-from callgauge.analysis.comparison import Change, Comparison, Flip, Shift
+from callgauge.analysis.comparison import Comparison, Difference, Flip, Shift
 from callgauge.core.text import count, shorten
-from callgauge.report.document import Line, Section, Table, dollars, points, seconds
-from callgauge.report.terminal import percent, safe
+from callgauge.report.document import Line, Section, Table, points, seconds
+from callgauge.report.terminal import dollars, percent, safe
 
 _SHOWN_FLIPS = 10
 _STYLES = {"better": "bold green", "worse": "bold red", "undecided": "bold"}
@@ -51,12 +51,12 @@ def _headline(result: Comparison) -> Iterator[Line]:
         yield Line(f"The smallest difference that this sample would show 4 times in 5 is {least}.")
 
 
-def _describe(change: Change) -> str:
+def _describe(change: Difference) -> str:
     scores = f"{percent(change.baseline_score)} to {percent(change.candidate_score)}"
     return f"From {scores}: {points(change.difference)} points (95% interval {_interval(change)})"
 
 
-def _interval(change: Change) -> str:
+def _interval(change: Difference) -> str:
     return f"{points(change.low)} to {points(change.high)}"
 
 
@@ -99,7 +99,7 @@ def _shift(what: str, shift: Shift, show: Callable[[float], str]) -> Iterator[Li
 
 def as_junit(result: Comparison) -> str:
     """The gate is the one case that can fail, so that the report agrees with the exit code."""
-    cases: dict[str, tuple[Change, list[str]]] = {"gate": (result, result.warnings)}
+    cases: dict[str, tuple[Difference, list[str]]] = {"gate": (result, result.warnings)}
     cases |= {
         name: (change, [f"Lost {f.task}: {f.reason}" for f in _losses(result, name)])
         for name, change in result.suites.items()

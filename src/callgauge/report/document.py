@@ -72,11 +72,5 @@ def points(difference: float) -> str:
     return f"{100 * difference:+.1f}" if abs(difference) >= 0.0005 else f"{100 * difference:+.1g}"
 
 
-def dollars(amount: float | None) -> str:
-    if amount is None:
-        return "-"
-    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.2g}"
-
-
 def seconds(amount: float | None) -> str:
     return "-" if amount is None else f"{amount:.2f} s" if amount >= 0.1 else f"{amount:.3f} s"

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from callgauge.analysis.leaderboard import Cell, Column, Leaderboard, Row
-from callgauge.report.document import Line, Section, Table, dollars, seconds
-from callgauge.report.terminal import percent
+from callgauge.report.document import Line, Section, Table, seconds
+from callgauge.report.terminal import dollars, percent
 from callgauge.store.spreadsheet import csv_line
 
 _SHOWN_PUBLISHED = 10
@@ -34,7 +34,9 @@ def _ranking(rows: Sequence[Row], column: str) -> Table:
         "Vendor": [_origin(row) for row in rows],
         ">Score": [percent(cell.score) for cell in cells],
         ">95% interval": [f"{percent(cell.low)} - {percent(cell.high):>6}" for cell in cells],
-        ">Per 1,000": [dollars(cell.cost and 1000 * cell.cost) for cell in cells],
+        ">Cost of 1,000": [
+            "-" if cell.cost is None else dollars(1000 * cell.cost) for cell in cells
+        ],
         ">Time": [seconds(cell.seconds) for cell in cells],
     }
     known = {heading: values for heading, values in fields.items() if set(values) != {"-"}}

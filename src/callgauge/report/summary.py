@@ -2,19 +2,23 @@
 
 import shlex
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from operator import attrgetter
 
 from rich.console import RenderableType
 from rich.text import Text
 
 from callgauge.analysis.scores import Score
-from callgauge.analysis.summary import Finding, Summary
+from callgauge.analysis.summary import Decision, Finding, Summary
 from callgauge.core.chat import Usage
 from callgauge.core.text import count, some
 from callgauge.report import notes, usage
+from callgauge.report.document import points
 from callgauge.report.terminal import percent, plain, table
 
 _SHOWN_FINDINGS = 5
+_Figures = dict[str, Callable[[Score], float | None]]
 
 
 def render(summary: Summary, run: str) -> Iterator[RenderableType]:
@@ -22,6 +26,8 @@ def render(summary: Summary, run: str) -> Iterator[RenderableType]:
     yield _title(summary)
     sections: tuple[Sequence[RenderableType], ...] = (
         [_scores(summary)] if summary.episodes.scored or summary.closed_with else [],
+        _context(summary),
+        _reliability(summary),
         list(_breakdowns(summary)),
         list(_caveats(summary)),
         _findings("Failure", summary.failures),
@@ -29,6 +35,7 @@ def render(summary: Summary, run: str) -> Iterator[RenderableType]:
         _blame(summary),
         list(_replies(summary)),
         list(usage.render(summary)),
+        list(_decision(summary.against, summary)) if summary.against else [],
         list(_next_steps(summary, shlex.quote(run))),
     )
     for section in filter(None, sections):
@@ -61,6 +68,55 @@ def _figures(score: Score) -> tuple[str, ...]:
     done = f"{score.scored:,}" + (f" of {score.planned:,}" if score.scored < score.planned else "")
     done = "-" if score.missing and score.scored == score.planned else done
     return percent(score.score), interval, percent(score.strict), done
+
+
+def _context(summary: Summary) -> list[RenderableType]:
+    """What each score stands between, and how well the tools were chosen."""
+    fields = {
+        ">Floor": "floor",
+        ">Ceiling": "ceiling",
+        ">No defects": "without_defects",
+        ">Tool precision": "precision",
+        ">Tool recall": "recall",
+    }
+    return _known(summary, {head: attrgetter(field) for head, field in fields.items()})
+
+
+def _reliability(summary: Summary) -> list[RenderableType]:
+    k = max(len(score.pass_at_k) for score in summary.scores.values())
+    figures: _Figures = {f">pass@{k}": lambda score: score.pass_at_k.get(k)}
+    for n in sorted({2, k}):
+        figures[f">pass^{n}"] = partial(lambda n, score: score.pass_hat_k.get(n), n)
+    return _known(summary, figures)
+
+
+def _known(summary: Summary, figures: _Figures) -> list[RenderableType]:
+    """A table without the rows and columns that would be empty."""
+    scores = {name: one for name, one in summary.scores.items() if one.score is not None}
+    columns = {h: get for h, get in figures.items() if set(map(get, scores.values())) - {None}}
+    known = table("Suite", *columns)
+    for name, score in scores.items():
+        if set(values := [get(score) for get in columns.values()]) - {None}:
+            known.add_row(plain(name), *map(percent, values), style="bold" if score.rule else "")
+    return [known] if known.rows else []
+
+
+def _decision(decision: Decision, summary: Summary) -> Iterator[Text]:
+    if decision.difference is None or decision.low is None or decision.high is None:
+        return
+    interval = f"anytime-valid 95% interval {points(decision.low)} to {points(decision.high)}"
+    yield plain(
+        f"Against {decision.baseline}: {decision.verdict}, {points(decision.difference)} points "
+        f"({interval}) on {count(decision.tasks, 'task')}.",
+        "bold",
+    )
+    if saved := decision.episodes_saved:
+        yield plain(
+            f"Stopped early, which saved {saved:,} of {saved + summary.episodes.planned:,} "
+            f"episodes, or about {count(decision.requests_saved, 'request')}."
+        )
+    elif decision.verdict == "undecided" and summary.status == "complete":
+        yield plain("Every task was played, so `callgauge compare` can use its sharper test.")
 
 
 def _caveats(summary: Summary) -> Iterator[Text]:

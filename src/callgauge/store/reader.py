@@ -38,6 +38,12 @@ class RunReader:
             return header
         raise InputError(f"{self.path} is empty: the run never began. Start it again.")
 
+    def summary(self, stamp: str) -> str | None:
+        """The one that was stored under this stamp, unless the run has changed since."""
+        with self._open() as db:
+            row = db.execute("SELECT summary FROM summary WHERE stamp = ?", (stamp,)).fetchone()
+            return row[0] if row else None
+
     def episodes(self) -> Iterator[Episode]:
         """All episodes, without their transcripts."""
         with self._open() as db:

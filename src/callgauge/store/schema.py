@@ -10,6 +10,7 @@ VERSION = 1
 
 # Transcripts have a table of their own, so that a report never has to read past them.
 # The journal has no index: it is written a row at a time, and read only in one sweep.
+# The summary can be worked out from the rest, and is deleted when that changes.
 TABLES = (
     "CREATE TABLE run (header TEXT NOT NULL)",
     """CREATE TABLE episodes (
@@ -19,6 +20,7 @@ TABLES = (
         record TEXT NOT NULL,
         UNIQUE (task, suite, trial)
     )""",
+    "CREATE TABLE summary (stamp TEXT NOT NULL, summary TEXT NOT NULL)",
     "CREATE TABLE transcripts (episode INTEGER PRIMARY KEY, transcript TEXT NOT NULL)",
     """CREATE TABLE journal (
         suite TEXT NOT NULL, task TEXT NOT NULL, trial INTEGER NOT NULL,

@@ -84,10 +84,16 @@ class RunWriter:
                     schema.create(db)
                 db.execute("DELETE FROM run")
                 db.execute("INSERT INTO run VALUES (CAST(? AS TEXT))", (_encode(header),))
+            db.execute("DELETE FROM summary")
             db.executemany(_ADD_EPISODE, map(_episode_row, episodes))
             db.executemany(
                 _ADD_TRANSCRIPT, ((_encode(one.transcript), *one.key) for one in episodes)
             )
+
+    def set_summary(self, stamp: str, summary: bytes) -> None:
+        """A file that this writer has not changed stays as it is."""
+        if self._db:
+            self._execute("INSERT INTO summary VALUES (?, CAST(? AS TEXT))", stamp, summary)
 
     def _execute(self, statement: str, *values: object) -> None:
         """A statement that is a transaction by itself."""

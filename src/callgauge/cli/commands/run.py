@@ -43,9 +43,19 @@ if TYPE_CHECKING:
 @options.requests
 @options.attempt
 @click.option("--name", metavar="RUN", help="The run's name. If it exists, it is resumed.")
+@click.option(
+    "--against",
+    metavar="BASELINE",
+    help="Stop once it is known to be better or worse than this run.",
+)
+@click.option(
+    "--min-score", type=float, metavar="X", help="Exit 1 if a SUITE scores less. 0.9 is 90%."
+)
 @click.option("--dry-run", is_flag=True, help="Estimate requests, tokens and cost; send nothing.")
 @options.as_json
-def run(as_json: bool, dry_run: bool, **flags: Any) -> None:
+def run(
+    as_json: bool, dry_run: bool, against: str | None, min_score: float | None, **flags: Any
+) -> None:
     """Run models on some suites.
 
     SUITE is a suite, a group or a benchmark; `callgauge suites` lists them.
@@ -53,9 +63,17 @@ def run(as_json: bool, dry_run: bool, **flags: Any) -> None:
     from callgauge import api
     from callgauge.api.estimating import estimate_many
 
+    if min_score is not None and not 0 <= min_score <= 1:
+        raise click.UsageError("--min-score must be from 0 to 1. Write 90% as 0.9.")
+    if min_score is not None and against is not None:
+        raise click.UsageError("--min-score needs all the tasks, so it cannot go with --against.")
     given = options.gather_sampling(flags)
     if not dry_run:
-        play_and_report(lambda progress: api.run_many(**given, progress=progress), as_json)
+        play_and_report(
+            lambda progress: api.run_many(**given, against=against, progress=progress),
+            as_json,
+            min_score,
+        )
     elif as_json:
         estimates = estimate_many(**given)
         print_json(estimates if estimates[1:] else estimates[0])

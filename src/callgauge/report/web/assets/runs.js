@@ -70,7 +70,8 @@ PAGES.set("run", {
       query.task && taskBlock(run, query),
     ]);
     const entries = found.episodes.map(one => entry(one, query, outcome(one), one.verdict?.mistake?.reason ?? one.fault?.message));
-    const notices = [summary.stopped, summary.closed_with && `Closed with --errors ${summary.closed_with}.`, ...Object.keys(summary.caveats)];
+    const early = summary.against?.episodes_saved && `Stopped early, ${summary.against.verdict} than ${summary.against.baseline}, so it is a sample.`;
+    const notices = [early, summary.stopped, summary.closed_with && `Closed with --errors ${summary.closed_with}.`, ...Object.keys(summary.caveats)];
     const scores = Object.keys(summary.scores).length;
     return [
       heading(
