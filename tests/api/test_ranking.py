@@ -16,12 +16,12 @@ def cells(board):
     return {row.run: row.scores[board.ranked_by] for row in board.rows}
 
 
-def test_runs_that_cannot_be_told_apart_share_a_rank():
+def test_runs_that_cannot_be_told_apart_share_their_ranks():
     for name, passed in {"best": 95, "good": 62, "alike": 58, "poor": 10}.items():
         store(name, passing(passed, 100))
-    ranks = [(name, cell.rank, cell.tied) for name, cell in cells(leaderboard()).items()]
-    assert ranks == [("best", 1, False), ("good", 2, True), ("alike", 2, True), ("poor", 4, False)]
-    assert "=2" in cli("leaderboard").stdout
+    ranks = [(name, cell.rank, cell.worst_rank) for name, cell in cells(leaderboard()).items()]
+    assert ranks == [("best", 1, 1), ("good", 2, 3), ("alike", 2, 3), ("poor", 4, 4)]
+    assert "2-3" in cli("leaderboard").stdout
     rows = list(csv.DictReader(io.StringIO(cli("leaderboard", "--csv").stdout)))
     assert (rows[0]["run"], rows[0]["score"], rows[0]["rank"]) == ("best", "0.95", "1")
 

@@ -40,8 +40,8 @@ class Cell(Struct, kw_only=True):
     strict: float | None
     rank: int | None = None
     """1, plus the runs of its cohort whose intervals lie wholly above. None for a partial score."""
-    tied: bool = False
-    """Whether another run of its cohort has the same rank."""
+    worst_rank: int | None = None
+    """`rank`, plus the runs that it ties with: those whose intervals overlap its own."""
     cohort: int | None = None
     """A position in its column's `cohorts`."""
     sample: bool
@@ -217,9 +217,10 @@ def _describe(entrant: Entrant, figure: _Figure, first: Entrant) -> str:
 
 
 def _rank(cells: list[Cell], cohort: int) -> None:
-    ranks = [1 + sum(other.low > cell.high for other in cells) for cell in cells]
-    for cell, rank in zip(cells, ranks, strict=True):
-        cell.cohort, cell.rank, cell.tied = cohort, rank, ranks.count(rank) > 1
+    for cell in cells:
+        cell.cohort = cohort
+        cell.rank = 1 + sum(other.low > cell.high for other in cells)
+        cell.worst_rank = sum(other.high >= cell.low for other in cells)
     for axis in ("cost", "seconds"):
         known = [cell for cell in cells if getattr(cell, axis) is not None]
         best = (0.0, -1.0)

@@ -39,6 +39,8 @@ def in_terminal(sections: Iterable[Section]) -> Iterator[RenderableType]:
 
 def _drawn(part: Table) -> RenderableType:
     drawn = table(*map(safe, part.headings))
+    for column in drawn.columns:
+        column.overflow = "fold"  # A figure that is cut short would be read as another.
     for row in part.rows:
         drawn.add_row(*map(plain, row))
     return drawn

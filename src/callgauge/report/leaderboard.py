@@ -9,6 +9,7 @@ from callgauge.report.terminal import dollars, percent
 from callgauge.store.spreadsheet import csv_line
 
 _SHOWN_PUBLISHED = 10
+_COLUMNS_A_TABLE = 5
 
 
 def sections(board: Leaderboard) -> Iterator[Section]:
@@ -21,14 +22,16 @@ def sections(board: Leaderboard) -> Iterator[Section]:
             yield [Line(title, "bold"), _ranking(list(rows), column.name)]
     yield list(_notes(board, scored))
     for kind in ("benchmark", "capability"):
-        yield _breakdown(board.rows, [one for one in board.columns if one.kind == kind], kind)
+        columns = [one for one in board.columns if one.kind == kind]
+        for first in range(0, len(columns), _COLUMNS_A_TABLE):
+            yield _breakdown(board.rows, columns[first : first + _COLUMNS_A_TABLE], kind)
     yield from _published(board)
 
 
 def _ranking(rows: Sequence[Row], column: str) -> Table:
     cells = [row.scores[column] for row in rows]
     fields = {
-        ">Rank": [f"{'=' * cell.tied}{cell.rank or '-'}" for cell in cells],
+        ">Rank": list(map(_places, cells)),
         "Run": [row.run for row in rows],
         "Model": [f"{row.model} ({', '.join(row.modes)})" for row in rows],
         "Vendor": [_origin(row) for row in rows],
@@ -43,14 +46,21 @@ def _ranking(rows: Sequence[Row], column: str) -> Table:
     return Table(list(known), list(zip(*known.values(), strict=True)))
 
 
+def _places(cell: Cell) -> str:
+    return (
+        str(cell.rank or "-") if cell.rank == cell.worst_rank else f"{cell.rank}-{cell.worst_rank}"
+    )
+
+
 def _origin(row: Row) -> str:
     weights = None if row.open is None else "open" if row.open else "private"
     return ", ".join(filter(None, (row.vendor, weights))) or "-"
 
 
 def _notes(board: Leaderboard, scored: Sequence[Row]) -> Iterator[Line]:
-    if any(row.scores[board.ranked_by].tied for row in scored):
-        yield Line("= marks a tie: a run is outranked only by an interval wholly above its own.")
+    cells = (row.scores[board.ranked_by] for row in scored)
+    if any(cell.rank != cell.worst_rank for cell in cells):
+        yield Line("A range of ranks is a tie: runs whose intervals overlap may be in any order.")
     if unscored := [row.run for row in board.rows if board.ranked_by not in row.scores]:
         yield Line(f"Without a score for {board.ranked_by}: {', '.join(unscored)}.")
     for caveat in dict.fromkeys(text for row in board.rows for text in row.caveats):
@@ -59,8 +69,6 @@ def _notes(board: Leaderboard, scored: Sequence[Row]) -> Iterator[Line]:
 
 
 def _breakdown(rows: Sequence[Row], columns: Sequence[Column], kind: str) -> Section:
-    if not columns:
-        return []
     figures = [[_marked(row.scores.get(column.name)) for column in columns] for row in rows]
     headings = (f"By {kind}", *(f">{column.name}" for column in columns))
     listed = Table(headings, [(row.run, *own) for row, own in zip(rows, figures, strict=True)])
@@ -95,7 +103,7 @@ def as_csv(board: Leaderboard) -> str:
         "high",
         "strict",
         "rank",
-        "tied",
+        "worst_rank",
         "cohort",
         "sample",
         "partial",

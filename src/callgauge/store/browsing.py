@@ -53,11 +53,11 @@ class RunBrowser(RunReader):
             "text": _containing(wanted.text),
             "encoded": _containing(msgspec.json.encode(wanted.text).decode()[1:-1]),
         }
-        query = f"SELECT id FROM episodes WHERE {' AND '.join(conditions)}"
+        query = f"SELECT json_group_array(id) FROM episodes WHERE {' AND '.join(conditions)}"
         with self._open() as db:
-            ids = sorted(db.execute(query, values))
+            ids = sorted(msgspec.json.decode(db.execute(query, values).fetchone()[0]))
             records = (
-                db.execute("SELECT record FROM episodes WHERE id = ?", one).fetchone()[0]
+                db.execute("SELECT record FROM episodes WHERE id = ?", (one,)).fetchone()[0]
                 for one in ids[offset : offset + limit]
             )
             return len(ids), [msgspec.json.decode(record, type=Episode) for record in records]

@@ -27,7 +27,7 @@ def test_the_static_site_works_from_a_file_and_asks_for_nothing(page, three, tmp
     requests, url = [], (tmp_path / "site" / "index.html").as_uri()
     page.on("request", lambda request: requests.append(request.url))
     page.goto(url)
-    expect(page.locator("td.rank")).to_have_text(["=1", "=1", "3"])
+    expect(page.locator("td.rank")).to_have_text(["1–2", "1–2", "3"])  # noqa: RUF001
     page.get_by_role("link", name="Cost of 1,000").click()
     expect(page.locator(".name")).to_have_text(["first", "second", "rival"])
     page.get_by_label("Rank by").select_option("parallel")

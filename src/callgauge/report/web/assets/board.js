@@ -79,7 +79,7 @@ function rankingTable(board, rows, column, sort) {
   ];
   const line = ({ row, cell }) => h(
     "tr",
-    h("td.number.rank", { title: cell?.tied && "A statistical tie" }, cell?.rank ? `${cell.tied ? "=" : ""}${cell.rank}` : "–"),
+    h("td.number.rank", cell?.rank ? [...new Set([cell.rank, cell.worst_rank])].join("–") : "–"),
     identity(row, cell),
     h("td.number.score", percent(cell?.score)),
     h("td.interval", cell && [intervalBar(cell.low, cell.score, cell.high), h("div.muted.small", range(cell))]),
@@ -117,7 +117,7 @@ boardPage("leaderboard", "Leaderboard", (board, column, query) => {
   return [
     heading("Leaderboard", `${column.about}.`, searchBox("Run, model or vendor", query.text), columnMenu("Rank by", board, column)),
     rows.length ? rankingTable(board, rows, column, query.sort) : empty("No run matches."),
-    h("p.muted.small", `= marks a tie: a run is outranked only by an interval wholly above its own. ${MARKS}`),
+    h("p.muted.small", `A range of ranks is a tie: runs whose intervals overlap may be in any order. ${MARKS}`),
     caveats(rows),
   ];
 });

@@ -28,7 +28,8 @@ function tradeOff(rows, column, figure, width) {
 
 boardPage("cost", "Cost and latency", (board, column) => {
   const width = pageWidth() > 900 ? pageWidth() / 2 - 30 : pageWidth();
-  const ranked = cohorts(board.rows.filter(row => row.scores[column.name]?.rank), column);
+  const ranked = cohorts(board.rows.filter(row => row.scores[column.name]?.rank), column)
+    .filter((cohort, n) => n === 0 || cohort.rows.length > 1);
   return [
     heading("Cost and latency", "The line is the Pareto front: no other run scores more for less.", columnMenu("Score", board, column)),
     ranked.map(({ title, rows }) => [h("h2", title), h("div.pair", Object.keys(AMOUNTS).map(figure => tradeOff(rows, column, figure, width)))]),
@@ -56,7 +57,7 @@ boardPage("history", "Over time", (board, column, query) => {
     identity(row, cell(row)),
     h("td.number.score", percent(cell(row).score)),
     h("td.number.muted", range(cell(row))),
-    h("td.muted", column.cohorts[cell(row).cohort] ?? "Partial"),
+    h("td.tight.muted", column.cohorts[cell(row).cohort] ?? "Partial"),
   );
   const choice = menu("Model", "model", model, models.map(name => [name, name]));
   return [

@@ -60,28 +60,47 @@ function filters(summary, query) {
   );
 }
 
+function overview(summary, query) {
+  const { run, status, against, closed_with: policy } = summary;
+  const early = against?.episodes_saved && `Stopped early, ${against.verdict} than ${against.baseline}, so it is a sample.`;
+  const notices = [early, summary.stopped, policy && `Closed with --errors ${policy}.`, ...Object.keys(summary.caveats)];
+  const scores = Object.keys(summary.scores).length;
+  return [
+    heading(
+      [run, status !== "complete" && badge(status, "warn")],
+      [`${summary.model} · ${summary.modes.join(" and ")} mode · `, progress(summary.episodes)],
+      h("a.button", { href: address("compare", { candidate: run }) }, "Compare"),
+    ),
+    h("div", notices.filter(Boolean).map(notice => h("p.notice", notice))),
+    h("details.scores", { open: !query.task && scores <= 8, "data-key": run }, h("summary", `Scores (${scores})`), scoresTable(summary.scores)),
+    filters(summary, query),
+  ];
+}
+
+const opened = new Set();
+
+/** A large run in progress takes a moment to add up. When it is opened, its episodes do not wait. */
+async function summaryOf(run) {
+  const asked = ask("run", { run });
+  if (opened.has(run)) return asked;
+  opened.add(run);
+  const summary = await Promise.race([asked, new Promise(resolve => setTimeout(resolve, 150))]);
+  if (!summary) asked.then(draw, draw);
+  return summary;
+}
+
 PAGES.set("run", {
   under: "runs",
   async render(query) {
     const { run, suite, verdict, kind, text, page } = query;
-    const [summary, found, detail] = await Promise.all([
-      ask("run", { run }),
+    const [found, detail] = await Promise.all([
       ask("episodes", { run, suite, verdict, kind, text, page }),
       query.task && taskBlock(run, query),
     ]);
+    const summary = await summaryOf(run);
     const entries = found.episodes.map(one => entry(one, query, outcome(one), one.verdict?.mistake?.reason ?? one.fault?.message));
-    const early = summary.against?.episodes_saved && `Stopped early, ${summary.against.verdict} than ${summary.against.baseline}, so it is a sample.`;
-    const notices = [early, summary.stopped, summary.closed_with && `Closed with --errors ${summary.closed_with}.`, ...Object.keys(summary.caveats)];
-    const scores = Object.keys(summary.scores).length;
     return [
-      heading(
-        [run, summary.status !== "complete" && badge(summary.status, "warn")],
-        [`${summary.model} · ${summary.modes.join(" and ")} mode · `, progress(summary.episodes)],
-        h("a.button", { href: address("compare", { candidate: run }) }, "Compare"),
-      ),
-      h("div", notices.filter(Boolean).map(notice => h("p.notice", notice))),
-      h("details.scores", { open: !query.task && scores <= 8, "data-key": run }, h("summary", `Scores (${scores})`), scoresTable(summary.scores)),
-      filters(summary, query),
+      h("div", summary ? overview(summary, query) : heading(run, "Adding up its scores…")),
       browser(query, pager(query, found.total, found.size, "episode"), entries, detail),
     ];
   },

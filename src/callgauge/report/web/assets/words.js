@@ -27,7 +27,4 @@ function dollars(amount) {
 const perThousand = cost => dollars(cost == null ? null : 1000 * cost);
 const seconds = amount => (amount == null ? "–" : `${rounded(amount, 3)} s`);
 
-function when(time, withClock = true) {
-  const style = withClock ? { dateStyle: "medium", timeStyle: "short" } : { dateStyle: "medium" };
-  return new Date(time).toLocaleString("en-GB", style);
-}
+const when = time => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
