@@ -22,6 +22,12 @@ from callgauge.store import RunReader, RunWriter
 
 ROUNDS = 5
 QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+# The page times itself, since Playwright takes a while to notice.
+STOPWATCH = """window.shown = new Promise(resolve => {
+    const look = () => document.querySelector(".entry")
+        ? setTimeout(() => resolve(performance.now() / 1000)) : requestAnimationFrame(look);
+    look();
+})"""
 
 
 def real_run(folder: Path) -> tuple[Header, list[Episode]]:
@@ -48,16 +54,17 @@ def enlarged(path: Path, header: Header, episodes: list[Episode], size: int) -> 
 
 
 def opening(browser: Browser, path: Path) -> tuple[float, float]:
-    """Seconds for a new server to listen, and from then until the episodes are on the screen."""
-    page, started = browser.new_page(), time.monotonic()
+    """Seconds for a new server to listen, and for a new tab to show the first episodes."""
+    page = browser.new_page()
+    page.add_init_script(STOPWATCH)
+    started = time.monotonic()
     command = [rig.CALLGAUGE, "view", str(path), "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             url = server.stdout.readline().split()[1]
             listening = time.monotonic()
             page.goto(f"{url}#/run?run={path.stem}")
-            page.wait_for_function("() => document.querySelector('.entry')")
-            return listening - started, time.monotonic() - listening
+            return listening - started, page.evaluate("window.shown")
         finally:
             page.close()
             server.terminate()

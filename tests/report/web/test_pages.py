@@ -51,7 +51,7 @@ def test_published_scores_stand_apart_with_their_source(page, tmp_path):
     page.goto(file.as_uri())
     expect(page.locator(".name")).to_have_text(["ours"])
     page.get_by_role("link", name="Published").click()
-    expect(page.locator("main h2")).to_have_text("Source: A paper")
+    expect(page.locator("h2 + p")).to_have_text("Source: A paper")
     expect(page.locator("tbody td")).to_have_text(["Theirs", "90.0%"])
 
 

@@ -73,10 +73,14 @@ boardPage("history", "Over time", (board, column, query) => {
 
 function publishedTable(rows, sort) {
   const names = [...new Set(rows.flatMap(row => Object.keys(row.scores)))];
+  if (names.length > 2 * rows.length) {
+    const line = name => h("tr", h("td", name), rows.map(row => h("td.number", percent(row.scores[name]))));
+    return table(["Suite", rows.map(row => `>${row.model}`)], names.map(line), "quoted");
+  }
   const by = names.includes(sort) ? sort : names[0];
   const headings = names.map(name => sortable(name, { sort: name }, name === by && "descending", "number"));
   const line = row => h("tr", h("td.name", row.model), names.map(name => h("td.number", percent(row.scores[name]))));
-  return table(["Model", headings], rows.toSorted((a, b) => (b.scores[by] ?? -1) - (a.scores[by] ?? -1)).map(line));
+  return table(["Model", headings], rows.toSorted((a, b) => (b.scores[by] ?? -1) - (a.scores[by] ?? -1)).map(line), "quoted");
 }
 
 PAGES.set("published", {
@@ -86,7 +90,11 @@ PAGES.set("published", {
     const from = source => board.published.filter(row => row.source === source);
     return [
       heading("Published scores", "Others measured these, with their own harnesses and settings. They are context, and never ranked with the runs here."),
-      sources.map(source => [h("h2", `Source: ${source}`), publishedTable(from(source), query.sort)]),
+      sources.map(source => [
+        h("h2", Object.keys(from(source)[0].scores)[0]?.split("/")[0]),
+        h("p.muted", `Source: ${source}`),
+        publishedTable(from(source), query.sort),
+      ]),
       !sources.length && empty("The benchmarks of these runs quote no published scores."),
     ];
   },
