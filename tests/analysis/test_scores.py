@@ -49,6 +49,9 @@ def test_floor_ceiling_and_the_score_without_defects_follow_the_weights():
 def test_a_cost_is_known_only_if_every_reply_has_one_and_includes_prerequisites():
     priced = played([1.0, 0.0], cost=0.5)
     before = episode("toy/many", 7, 1.0, cost=1.0, is_scored=False, verdict=None)
-    assert scores([*priced, before])["toy/many"].cost == 1.0
-    partly = scores([*priced, episode("toy/many", 2, 1.0)])["toy/many"]
+    whole, partly = (
+        summarise("run", header(some), some).per_episode["toy/many"]
+        for some in ([*priced, before], [*priced, episode("toy/many", 2, 1.0)])
+    )
+    assert whole.cost == 1.0
     assert (partly.cost, partly.seconds) == (None, 1.0)

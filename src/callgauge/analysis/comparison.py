@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from callgauge.analysis.paired import Interval, Paired
 from callgauge.analysis.pairing import Cluster, Pair, Unit, by_cluster, pair, score_of, units
 from callgauge.analysis.sequential import SequentialTest
-from callgauge.analysis.spending import Spending
+from callgauge.analysis.spending import PerEpisode, Spending
 from callgauge.core.episode import Episode
 from callgauge.core.errors import CallgaugeError, InputError
 from callgauge.core.run import Direction, Header
@@ -179,11 +179,11 @@ def _gate(change: Difference, tolerance: float | None) -> Gate:
     return "passed" if is_passed else "failed"
 
 
-def _spending(played: list[Unit]) -> Spending:
+def _spending(played: list[Unit]) -> PerEpisode:
     spending = Spending()
-    for episode in (one for unit in played for one in unit.episodes if one.verdict):
+    for episode in (one for unit in played for one in unit.episodes):
         spending.add(episode)
-    return spending
+    return spending.per_episode()
 
 
 def _flip(one: Pair) -> Flip:

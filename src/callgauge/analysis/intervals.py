@@ -50,7 +50,7 @@ def effective_size(clusters: Collection[tuple[float, int]], spread: float) -> fl
     values = sum(count for _, count in clusters)
     mean = math.fsum(total for total, _ in clusters) / values
     worst = sum(count**2 for _, count in clusters) / values**2
-    variance = sum((total - mean * count) ** 2 for total, count in clusters) / values**2
+    variance = math.fsum((total - mean * count) ** 2 for total, count in clusters) / values**2
     seen = variance / spread if spread > 0 else worst
     return (len(clusters) + _DOUBT) / (len(clusters) * seen + _DOUBT * worst)
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from callgauge.analysis.scores import Score, combined
+from callgauge.analysis.scores import Score, combined, weighted_mean
 from callgauge.analysis.summary import Summary
 from callgauge.core.run import Header
 from callgauge.core.suite import Published
@@ -108,7 +108,7 @@ def build(entrants: Sequence[Entrant], published: Sequence[Published] = ()) -> L
     found: dict[str, list[tuple[Entrant, _Figure, Cell]]] = {}
     for entrant, row in zip(entrants, rows, strict=True):
         for figure in _figures(entrant, by_benchmark=len(owners) > 1):
-            if cell := _cell(figure.score, entrant.header):
+            if cell := _cell(figure, entrant):
                 row.scores[figure.column] = cell
                 found.setdefault(figure.column, []).append((entrant, figure, cell))
     columns = sorted(map(_column, found.values()), key=_column_order)
@@ -165,9 +165,12 @@ def _figures(entrant: Entrant, by_benchmark: bool) -> Iterator[_Figure]:
         yield _Figure(name, "suite", "One suite", scores[name], [name])
 
 
-def _cell(score: Score, header: Header) -> Cell | None:
+def _cell(figure: _Figure, entrant: Entrant) -> Cell | None:
+    score, header, summary = figure.score, entrant.header, entrant.summary
     if score.score is None or score.low is None or score.high is None:
         return None
+    # Cost and time are those of the episodes as they were played, whatever their weight.
+    spent = [(n, summary.per_episode[s]) for s in figure.suites if (n := summary.scores[s].scored)]
     return Cell(
         score=score.score,
         low=score.low,
@@ -175,8 +178,8 @@ def _cell(score: Score, header: Header) -> Cell | None:
         strict=score.strict,
         sample=score.sample,
         partial=score.scored + (score.errors if header.errors == "zero" else 0) < score.planned,
-        cost=score.cost,
-        seconds=score.seconds,
+        cost=weighted_mean((episodes, each.cost) for episodes, each in spent),
+        seconds=weighted_mean((episodes, each.seconds) for episodes, each in spent),
     )
 
 

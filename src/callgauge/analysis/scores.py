@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from callgauge.analysis import intervals
 from callgauge.analysis.intervals import Estimate
-from callgauge.analysis.spending import Spending
 from callgauge.analysis.trials import pass_rates
 from callgauge.core.episode import Episode
 from callgauge.core.run import ErrorPolicy, Header, SuitePlan
@@ -40,10 +39,6 @@ class Score(Struct, frozen=True, kw_only=True):
     """With trials: the chance that at least one of k passes."""
     pass_hat_k: dict[int, float] = {}
     """With trials: the chance that all of k pass."""
-    cost: float | None = None
-    """The agent's dollars an episode."""
-    seconds: float | None = None
-    """The agent's seconds an episode."""
     scored: int
     planned: int
     errors: int
@@ -64,10 +59,7 @@ class Score(Struct, frozen=True, kw_only=True):
 
 
 def combined(parts: Sequence[tuple[float, Score]]) -> Score:
-    """The weighted mean of some suites' scores. A figure is given only if every part has it.
-
-    Cost and time are those of the episodes as they were played, whatever their weight.
-    """
+    """The weighted mean of some suites' scores. A figure is given only if every part has it."""
     scores = [score for _, score in parts]
     estimates = [
         (w, Estimate(p.score, p.effective_tasks or 1)) for w, p in parts if p.score is not None
@@ -78,16 +70,18 @@ def combined(parts: Sequence[tuple[float, Score]]) -> Score:
     draws = range(1, min(len(one.pass_at_k) for one in scores) + 1)
     return replace(
         _estimated(_counted(parts), intervals.weighted(estimates)),
-        strict=_mean((w, one.strict) for w, one in parts),
-        floor=_mean((w, one.floor) for w, one in parts),
-        ceiling=_mean((w, one.ceiling) for w, one in parts),
-        without_defects=_mean(sound)
+        strict=weighted_mean((w, one.strict) for w, one in parts),
+        floor=weighted_mean((w, one.floor) for w, one in parts),
+        ceiling=weighted_mean((w, one.ceiling) for w, one in parts),
+        without_defects=weighted_mean(sound)
         if any(p.without_defects is not None for p in scores)
         else None,
-        pass_at_k={k: _mean((w, one.pass_at_k[k]) for w, one in parts) or 0.0 for k in draws},
-        pass_hat_k={k: _mean((w, one.pass_hat_k[k]) for w, one in parts) or 0.0 for k in draws},
-        cost=_mean((one.scored, one.cost) for one in scores),
-        seconds=_mean((one.scored, one.seconds) for one in scores),
+        pass_at_k={
+            k: weighted_mean((w, one.pass_at_k[k]) for w, one in parts) or 0.0 for k in draws
+        },
+        pass_hat_k={
+            k: weighted_mean((w, one.pass_hat_k[k]) for w, one in parts) or 0.0 for k in draws
+        },
     )
 
 
@@ -105,7 +99,8 @@ def _estimated(score: Score, estimate: Estimate) -> Score:
     return replace(score, score=estimate.mean, low=low, high=high, effective_tasks=estimate.size)
 
 
-def _mean(parts: Iterable[tuple[float, float | None]]) -> float | None:
+def weighted_mean(parts: Iterable[tuple[float, float | None]]) -> float | None:
+    """Of values with weights. None if one of them is."""
     parts = list(parts)
     total = math.fsum(weight for weight, _ in parts)
     if not total or any(value is None for _, value in parts):
@@ -131,7 +126,6 @@ class _Suite:
         self.plan = plan
         self.scored = self.errors = 0
         self.right = self.called = self.expected = 0
-        self.spending = Spending()
         self.hashes: dict[str, str] = {}
         self._metrics, self._tags = _Means(), _Means()
         self._defective: set[tuple[str, str]] = set()
@@ -181,8 +175,6 @@ class _Suite:
             without_defects=self._without_defects(),
             pass_at_k=at_least_once,
             pass_hat_k=always,
-            cost=self.spending.cost,
-            seconds=self.spending.seconds,
             metrics=self._metrics.means(),
             tags=self._tags.means(),
         )
@@ -201,7 +193,9 @@ class _Suite:
         if not self._defective:
             return None
         units = self._units.items()
-        return _mean((1, score) for unit, (score, _) in units if unit[:2] not in self._defective)
+        return weighted_mean(
+            (1, score) for unit, (score, _) in units if unit[:2] not in self._defective
+        )
 
     def _passes(self) -> list[tuple[int, int]]:
         if self.plan.episodes == self.plan.tasks:
@@ -230,10 +224,6 @@ class Scoreboard:
 
     def add(self, episode: Episode) -> None:
         suite = self._suites[episode.suite]
-        if not episode.fault:
-            suite.spending.add(episode)
-        if not episode.is_scored:
-            return
         suite.hashes[episode.task] = episode.task_hash
         if verdict := episode.verdict:
             suite.scored += 1

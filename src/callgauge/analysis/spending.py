@@ -1,17 +1,28 @@
 """What the agent's replies took, by the episode. The other roles are part of the benchmark."""
 
+from msgspec import Struct
+
 from callgauge.core.episode import Episode
+
+
+class PerEpisode(Struct, frozen=True):
+    cost: float | None = None
+    """In US dollars. None unless every reply has a price, since a part would look cheap."""
+    seconds: float | None = None
+    """None for scripted replies, which take no time and cost nothing."""
 
 
 class Spending:
     def __init__(self) -> None:
-        self.episodes = 0
+        self._episodes = 0
         self._dollars = self._seconds = 0.0
         self._is_priced = True
 
     def add(self, episode: Episode) -> None:
-        """A prerequisite's usage is shared out among the episodes that are scored."""
-        self.episodes += episode.is_scored
+        """A prerequisite's usage is shared out among the scored episodes. An error's is not."""
+        if episode.fault:
+            return
+        self._episodes += episode.is_scored
         if usage := episode.usage.get("agent"):
             self._seconds += usage.seconds
             if usage.cost is None or usage.unpriced:
@@ -19,12 +30,8 @@ class Spending:
             else:
                 self._dollars += usage.cost
 
-    @property
-    def cost(self) -> float | None:
-        """None unless every reply has a price, since a part would make the model look cheap."""
-        return self._dollars / self.episodes if self._is_priced and self.seconds else None
-
-    @property
-    def seconds(self) -> float | None:
-        """None for scripted replies, which take no time and cost nothing."""
-        return self._seconds / self.episodes if self._seconds and self.episodes else None
+    def per_episode(self) -> PerEpisode:
+        if not self._seconds or not self._episodes:
+            return PerEpisode()
+        cost = self._dollars / self._episodes if self._is_priced else None
+        return PerEpisode(cost, self._seconds / self._episodes)

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from callgauge.analysis.blame import Blame, Inquest
 from callgauge.analysis.scores import Score, Scoreboard
+from callgauge.analysis.spending import PerEpisode, Spending
 from callgauge.core.chat import Mode, Role, Usage
 from callgauge.core.episode import Episode
 from callgauge.core.run import Direction, ErrorPolicy, Header, Settings
@@ -68,6 +69,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     usage: dict[Role, Usage]
     latency: dict[Role, dict[str, float]]
     """The `median` and `p95` of the seconds for a reply, each episode counting with its mean."""
+    per_episode: dict[str, PerEpisode]
+    """The agent's mean cost and time in each suite."""
     served_by: list[str]
     stopped: str | None
     """Why the run ended early, if it did."""
@@ -103,9 +106,11 @@ def summarise(run: str, header: Header, episodes: Iterable[Episode]) -> Summary:
     usage: dict[Role, Usage] = defaultdict(Usage)
     seconds: dict[Role, list[float]] = defaultdict(list)
     inquest, served_by = Inquest(header), set()
+    spending = {plan.name: Spending() for plan in header.suites}
     for episode in episodes:
-        board.add(episode)
+        spending[episode.suite].add(episode)
         if episode.is_scored:
+            board.add(episode)
             inquest.add(episode)
         if episode.is_scored and (fault := episode.fault):
             errors.add(fault.message, fault.source, episode.task, fault.message)
@@ -136,6 +141,7 @@ def summarise(run: str, header: Header, episodes: Iterable[Episode]) -> Summary:
         skipped=header.skipped,
         usage=dict(usage),
         latency={role: _quantiles(sorted(times)) for role, times in seconds.items()},
+        per_episode={name: spent.per_episode() for name, spent in spending.items()},
         served_by=sorted(served_by - {""}),
         stopped=None if is_complete else header.stopped or None,
         closed_with=header.errors if counts.errors else None,

@@ -9,7 +9,7 @@ from rich.console import RenderableType
 
 from callgauge.report.terminal import plain, safe, table
 
-_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+#=]")
+_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#=]|^[-+](?!\d)")
 # Where GitHub would make a link, an emoji or a mention, a word joiner goes between.
 _LINKING = re.compile(r"(?<=[@#:])(?=[\w/+-])|(?<=www)(?=\.)", re.IGNORECASE)
 
