@@ -26,7 +26,8 @@ package: .venv/dev-ready
 	bash .ci/package $(BIN)/python
 
 perf: .venv/dev-ready
-	$(BIN)/python perf/overhead.py
+	for name in overhead throughput simulations early_stopping reports acebench; do \
+		$(BIN)/python perf/$$name.py || exit 1; done
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

@@ -57,16 +57,18 @@ def test_an_export_imports_as_the_same_episodes(server, mode):
     assert imported.scores["bfcl"].score == run.scores["bfcl"].score
 
 
-def test_an_export_leaves_out_errors_and_later_trials_and_overwrites_nothing(server, caplog):
+def test_an_export_leaves_out_errors_and_later_trials_and_overwrites_nothing(server):
     server.script(error(400), completion("No."))
     options = {"base_url": server.url, "limit": 2, "trials": 2, "concurrency": 1, "name": "r"}
     callgauge.run("bfcl/irrelevance", "openai/org/m", **options)
-    (file,) = export_bfcl("r", "out")
+    assert "--output" in cli("export", "r", "--format", "bfcl", code=2).stderr
+    said = cli("export", "r", "--format", "bfcl", "-o", "out").stderr
+    (file,) = Path("out").rglob("*.json")
     assert file == Path("out/result/org_m-FC/non_live/BFCL_v4_irrelevance_result.json")
     (line,) = lines_of(file)
     assert (line["result"], line["input_token_count"]) == ("No.", 10)
-    assert "Left out 1 episode" in caplog.text
-    assert "Left out 2 episodes" in caplog.text
+    assert "Left out 1 episode" in said
+    assert "Left out 2 episodes" in said
     with pytest.raises(InputError, match="exists"):
         export_bfcl("r", "out")
     with pytest.raises(InputError, match="no scored episode of BFCL"):

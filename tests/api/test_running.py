@@ -157,6 +157,19 @@ def test_a_changed_benchmark_is_refused(server, monkeypatch):
         callgauge.resume("r")
 
 
+def test_a_run_that_fell_back_on_built_in_prompts_resumes_with_them(server, monkeypatch):
+    def with_options(suite, options):
+        suite.origin = options.prompts or reachable
+        return suite
+
+    monkeypatch.setattr(toy.Toy, "with_options", with_options)
+    monkeypatch.setattr(toy.Toy, "fingerprint", lambda suite: {"prompts": suite.origin})
+    reachable, server.answer = "builtin", reject_one
+    run(server)
+    reachable = "official"
+    assert callgauge.resume("r").summary.fingerprints == {"toy/few": {"prompts": "builtin"}}
+
+
 def test_a_url_can_be_corrected_or_moved(server):
     server.answer = lambda seen: reject_one(seen) if "/v1/" in seen.path else error(404)
     assert run(server, base_url=server.origin).summary.episodes.scored == 0

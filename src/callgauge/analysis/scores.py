@@ -127,7 +127,7 @@ class _Suite:
         self.scored = self.errors = 0
         self.right = self.called = self.expected = 0
         self.hashes: dict[str, str] = {}
-        self._metrics, self._tags = _Means(), _Means()
+        self._metrics, self._tags, self._turns = _Means(), _Means(), _Means()
         self._defective: set[tuple[str, str]] = set()
         self._units: dict[tuple[str, str, int], tuple[float, float | None]] = {}
         """The score and strict score of each task, or of each cluster where those are scored."""
@@ -143,6 +143,8 @@ class _Suite:
             score = min(score, earlier[0])
             strict = None if strict is None or earlier[1] is None else min(strict, earlier[1])
         self._units[unit] = (score, strict)
+        if self.plan.by_cluster:
+            self._turns.add(f"{episode.cluster} {episode.trial}", verdict.score)
         if episode.task in self.plan.defects:
             self._defective.add(unit[:2])
         if selection := verdict.selection:
@@ -175,7 +177,7 @@ class _Suite:
             without_defects=self._without_defects(),
             pass_at_k=at_least_once,
             pass_hat_k=always,
-            metrics=self._metrics.means(),
+            metrics=self._metrics.means() | self._process(),
             tags=self._tags.means(),
         )
 
@@ -184,6 +186,11 @@ class _Suite:
         for (cluster, _, _), (score, _) in self._units.items():
             clusters.add(cluster, score)
         return intervals.clustered([(clusters.totals[c], n) for c, n in clusters.counts.items()])
+
+    def _process(self) -> dict[str, float]:
+        """Where clusters are scored: the mean over them of the share of their tasks that pass."""
+        shares = self._turns.means().values()
+        return {"process": math.fsum(shares) / len(shares)} if shares else {}
 
     def _strict(self) -> float | None:
         known = [strict for _, strict in self._units.values() if strict is not None]

@@ -128,7 +128,7 @@ def summarise(run: str, header: Header, episodes: Iterable[Episode]) -> Summary:
     return Summary(
         run=run,
         status="complete" if is_complete else "incomplete",
-        model=header.settings.models["agent"].name,
+        model=header.settings.models["agent"].shown_name,
         modes=tuple(sorted({mode for plan in header.suites for mode in plan.modes})),
         created=header.created,
         episodes=counts,

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from callgauge.api.driver import drive
 from callgauge.api.planning import new_header
-from callgauge.api.results import Run
+from callgauge.api.results import Run, conclude
 from callgauge.benchmarks.bfcl import BENCHMARK, results
 from callgauge.benchmarks.bfcl.results import Result
 from callgauge.core.chat import Mode, Reply, Request
@@ -70,8 +70,7 @@ def import_bfcl(
         _read(model, models[model], mode)  # And again below: there can be a hundred models.
     runs = []
     for model, path in paths.items():
-        _store(_read(model, models[model], mode), path, model.name, errors)
-        runs.append(Run(path))
+        runs.append(_store(_read(model, models[model], mode), path, model.name, errors))
         _compare_with_official(runs[-1], model)
     return runs
 
@@ -146,7 +145,7 @@ def _jobs(name: str, stored: dict[str, Result], mode: Mode) -> list[Job]:
     ]
 
 
-def _store(folder: _Folder, path: Path, model: str, errors: ErrorPolicy | None) -> None:
+def _store(folder: _Folder, path: Path, model: str, errors: ErrorPolicy | None) -> Run:
     suites = tuple(jobs[0].suite.name for jobs in folder.by_suite)
     settings = Settings(suites, {"agent": ModelSpec(REPLAYED, alias=model)})
     with ExitStack() as undo:
@@ -155,7 +154,9 @@ def _store(folder: _Folder, path: Path, model: str, errors: ErrorPolicy | None) 
             undo.callback(path.unlink, missing_ok=True)  # Half an import could not be resumed.
             writer.set_header(replace(new_header(settings, folder.by_suite), errors=errors))
             drive(_play_all(folder, writer))
+            run = conclude(writer)
         undo.pop_all()
+    return run
 
 
 async def _play_all(folder: _Folder, writer: RunWriter) -> None:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from callgauge.api.planning import Plan
 from callgauge.core.errors import InputError
-from callgauge.core.run import Header, ModelSpec
+from callgauge.core.run import Header, ModelSpec, Settings
 from callgauge.models.access import storable_headers
 from callgauge.store import RunReader
 
@@ -51,6 +51,13 @@ def _check_unchanged(name: str, stored: Header, asked: Header, url_may_change: b
         raise InputError(f"The run {name} began with other settings:{listed}\n{cure}")
 
 
+def as_begun(stored: Header) -> Settings:
+    """A run that had to fall back on built-in prompts keeps them, whatever is now in reach."""
+    if not any(suite.fingerprint.get("prompts") == "builtin" for suite in stored.suites):
+        return stored.settings
+    return replace(stored.settings, options=replace(stored.settings.options, prompts="builtin"))
+
+
 def without_secrets(header: Header) -> Header:
     models = {
         role: replace(spec, headers=storable_headers(spec.headers))
@@ -79,7 +86,6 @@ def _settings(header: Header) -> Iterator[tuple[str, Any]]:
     yield "--task", ", ".join(sorted(set(settings.tasks))) or None
     yield "--limit", settings.limit
     yield "--trials", settings.trials
-    yield "--prompts", settings.options.prompts
     yield "--search", settings.options.search
     for role, spec in settings.models.items():
         yield from _model("--" if role == "agent" else f"--{role}-", spec)

@@ -40,7 +40,8 @@ def export(
 ) -> None:
     """Write a run's episodes to a file, or else to standard output.
 
-    `jsonl` has everything, `csv` a row an episode, and `replies` is what `replay` reads.
+    `jsonl` has everything, `csv` a row an episode, and `replies` is what `replay` reads. `bfcl`
+    is a folder for BFCL's official scorer.
     """
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
@@ -148,8 +149,17 @@ def _prerequisites(reader: RunBrowser, episodes: list[Episode]) -> Callable[[Epi
     return earlier
 
 
+def _official_bfcl(run: Path, output: Path | None) -> None:
+    from callgauge.api.bfcl_export import export_bfcl
+
+    if output is None:
+        raise InputError("This format is a folder of files. Name it with --output.")
+    log.info("Wrote %s under %s.", count(len(export_bfcl(run, output)), "file"), output / "result")
+
+
 FORMATS: dict[str, Writer] = {
     "jsonl": _text(_whole_episodes),
     "csv": _text(_table),
     "replies": _text(_replies),
+    "bfcl": _official_bfcl,
 }

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from callgauge.api import expectations
 from callgauge.api.driver import drive
 from callgauge.api.planning import choose_mode, new_header
+from callgauge.api.results import conclude
 from callgauge.benchmarks import find_suite
 from callgauge.core.chat import Mode, Model, Role
 from callgauge.core.episode import Episode, Transcript
@@ -72,7 +73,10 @@ def replay(
             if RunReader(writer.path).find_header():
                 raise InputError(f"The run {writer.path.stem} exists. Choose another --name.")
             writer.set_header(_header(entries, options))
-        return drive(_play_all(entries, writer))
+        results = drive(_play_all(entries, writer))
+        if writer:
+            conclude(writer)
+        return results
 
 
 def _read(path: Path, options: Options) -> list[_Entry]:

@@ -10,9 +10,10 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from callgauge.api.continuing import as_begun
 from callgauge.api.driver import drive
 from callgauge.api.planning import describe_suite
-from callgauge.api.results import Run
+from callgauge.api.results import Run, conclude
 from callgauge.benchmarks import find_groups, find_suite
 from callgauge.core.chat import Mode, Model, Role
 from callgauge.core.episode import Episode
@@ -62,9 +63,10 @@ def rescore(run: str | os.PathLike[str]) -> Rescored:
         drive(work.play_all())
         # At once, so that an interruption cannot leave old and new verdicts under one fingerprint.
         writer.add(work.renewed, work.header())
+        now = conclude(writer).scores
     scores = {
         name: {"before": before[name].score if name in before else None, "after": after.score}
-        for name, after in Run(path).scores.items()
+        for name, after in now.items()
     }
     kept = Counter(reason for reasons in work.kept.values() for reason in reasons)
     return Rescored(path.stem, sum(map(len, work.jobs.values())), work.changes, dict(kept), scores)
@@ -74,7 +76,7 @@ class _Rescoring:
     def __init__(self, reader: RunReader) -> None:
         self._reader, self._stored = reader, reader.header()
         self._journals = reader.journals()
-        options = self._stored.settings.options
+        options = as_begun(self._stored).options
         self._suites = {
             p.name: find_suite(p.name).with_options(options) for p in self._stored.suites
         }

@@ -37,7 +37,7 @@ class _Program(click.Group):
     cls=_Program,
     commands=list(_find_commands()),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="Exit codes: 0 done; 1 an expectation failed; 2 bad input; 3 incomplete, and resumable.",
+    epilog="Exit codes: 0 done; 1 a gate or check failed; 2 bad input; 3 incomplete but resumable.",
 )
 @click.version_option(VERSION, message="%(prog)s %(version)s")
 def app() -> None:

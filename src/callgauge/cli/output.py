@@ -1,5 +1,6 @@
 """How commands print, and which codes they exit with."""
 
+import io
 import json
 import sys
 from collections.abc import Callable, Iterable
@@ -20,6 +21,12 @@ class Exit(IntEnum):
     FAILED = 1
     BAD_INPUT = 2
     INCOMPLETE = 3
+
+
+def use_utf8() -> None:
+    """For output that is a file format, and so must not depend on the locale."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def print_json(value: object, indent: int | None = 2) -> None:

@@ -44,7 +44,12 @@ class ModelSpec(Struct, frozen=True, omit_defaults=True):
     headers: dict[str, str | None] = {}
     """A run file has None in place of a value that may be a secret."""
     alias: str | None = None
-    """The name of its entry in the config file, if it came from one."""
+    """The name of its entry in the config file, if it came from one. In an imported run: the name
+    that the files give the model."""
+
+    @property
+    def shown_name(self) -> str:
+        return self.alias if self.alias and self.name == REPLAYED else self.name
 
 
 class Settings(Struct, frozen=True, omit_defaults=True):

@@ -19,9 +19,15 @@ def render(summaries: Iterable[Summary]) -> RenderableType:
         listed.add_row(
             plain(summary.run),
             plain(summary.model),
-            plain(asked[0] + (f" +{len(asked) - 1}" if asked[1:] else "")),
+            plain(_suites(summary)),
             percent(score.score if score else None),
             plain(f"{counts.scored:,}/{counts.planned:,}", "" if is_complete else "red"),
             datetime.fromisoformat(summary.created).astimezone().strftime("%Y-%m-%d %H:%M"),
         )
     return listed
+
+
+def _suites(summary: Summary) -> str:
+    first, *others = summary.settings.suites
+    is_sample = any(score.sample for score in summary.scores.values())
+    return first + (f" +{len(others)}" if others else "") + (" (sample)" if is_sample else "")

@@ -12,6 +12,7 @@ from rich.text import Text
 from callgauge.analysis.scores import Score
 from callgauge.analysis.summary import Decision, Finding, Summary
 from callgauge.core.chat import Usage
+from callgauge.core.run import REPLAYED
 from callgauge.core.text import count, some
 from callgauge.report import notes, usage
 from callgauge.report.document import points
@@ -183,7 +184,9 @@ def _next_steps(summary: Summary, run: str) -> Iterator[Text]:
     counts = summary.episodes
     if summary.stopped:
         yield plain(f"Stopped early. {summary.stopped}", "bold red")
-    if summary.status == "incomplete":
+    if summary.status == "incomplete" and summary.settings.models["agent"].name == REPLAYED:
+        yield plain("It has no model to ask. `import` can close a run with --errors zero or skip.")
+    elif summary.status == "incomplete":
         yield plain(f"To finish it: callgauge resume {run}")
         if counts.scored + counts.errors == counts.planned and not summary.stopped:
             yield plain("If the errors stay, close it by adding --errors zero or --errors skip.")

@@ -72,6 +72,7 @@ def test_a_dialogue_passes_only_if_all_its_turns_do(data, tmp_path):
     replay(tmp_path, entries, name="dialogues")
     score = callgauge.load_run("dialogues").scores[suite.name]
     assert round(score.score, 3) == round(score.strict, 3) == 0.333
+    assert round(score.metrics["process"], 3) == 0.556
 
 
 @pytest.mark.slow
@@ -155,6 +156,10 @@ def test_chinese_survives_a_locale_that_is_not_utf8(data, server):
     assert answer in cli("show", "zh", *task, env={"PYTHONIOENCODING": "utf-8"}).stdout
     escaped = answer.encode("ascii", "backslashreplace").decode()
     assert escaped in cli("show", "zh", *task, env=ascii_only).stdout
+    assert "好了" in cli("export", "zh", "--format", "csv", env=ascii_only).stdout
+    for form in ("jsonl", "replies"):
+        line = json.loads(cli("export", "zh", "--format", form, env=ascii_only).stdout)
+        assert answer in json.dumps(line, ensure_ascii=False)
 
 
 @pytest.mark.slow

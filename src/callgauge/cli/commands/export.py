@@ -1,5 +1,7 @@
 import click
 
+from callgauge.cli.output import use_utf8
+
 
 @click.command()
 @click.argument("run")
@@ -8,7 +10,8 @@ import click
     metavar="FORMAT",
     default="jsonl",
     show_default=True,
-    help="jsonl has everything; csv has a row an episode; replies is what `replay` reads.",
+    help="jsonl has everything; csv has a row an episode; replies is what `replay` reads; "
+    "bfcl is a folder for BFCL's official scorer.",
 )
 @click.option("-o", "--output", metavar="PATH", help="Where to write. [default: standard output]")
 def export(run: str, format: str, output: str | None) -> None:
@@ -18,4 +21,5 @@ def export(run: str, format: str, output: str | None) -> None:
     """
     from callgauge.api import exporting
 
+    use_utf8()
     exporting.export(run, output, format=format)

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from callgauge.cli import options
-from callgauge.cli.output import print_all, print_json
+from callgauge.cli.output import print_all, print_json, use_utf8
 
 
 @click.command()
@@ -39,6 +39,7 @@ def leaderboard(
     if as_json:
         print_json(board)
     elif csv:
+        use_utf8()
         print(report.as_csv(board), end="")
     elif not board.rows:
         print("There is nothing to rank yet. `callgauge run` makes a run.")
