@@ -187,6 +187,16 @@ def test_an_array_without_items_is_completed(server):
     assert second == WEATHER.parameters
 
 
+def test_a_parameter_named_items_is_not_taken_for_an_arrays_own(server):
+    items = {"type": "array", "description": 'No ","items": here.'}
+    ask(
+        server.url,
+        Request((), (Tool("f", "", {"type": "object", "properties": {"items": items}}),)),
+    )
+    sent = server.seen[0].body["tools"][0]["function"]["parameters"]
+    assert sent["properties"]["items"] == items | {"items": {}}
+
+
 COLD = Request(QUESTION.messages, sampling={"temperature": 0, "store": False})
 
 

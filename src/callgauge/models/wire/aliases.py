@@ -1,7 +1,7 @@
 """Stand-ins for the names and schemas that an API would refuse, so that no task is lost to them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -23,15 +23,21 @@ class Aliases:
             tools = tuple(replace(t, parameters=schemas.conform(t.parameters)) for t in tools)
         self._out: _Table = {}
         self._back: _Table = {}
-        sent = []
+        self._tools = tools
+        names = {tool.name for tool in tools}
+        if parameter_names or len(names) < len(tools) or not all(map(_SAFE_NAME.fullmatch, names)):
+            self._tools = tuple(self._rename(tools, parameter_names))
+
+    def _rename(
+        self, tools: Sequence[Tool], parameter_names: re.Pattern[str] | None
+    ) -> Iterator[Tool]:
         for tool, name in zip(tools, _stand_ins([t.name for t in tools], _SAFE_NAME), strict=True):
             keys = _parameter_stand_ins(tool.parameters, parameter_names)
             if keys or name != tool.name:
                 self._back[name] = (tool.name, {alias: key for key, alias in keys.items()})
                 tool = replace(tool, name=name, parameters=_with_keys(tool.parameters, keys))
             self._out.setdefault(self._back.get(name, (name,))[0], (name, keys))
-            sent.append(tool)
-        self._tools = tuple(sent)
+            yield tool
 
     def apply(self, request: Request) -> Request:
         messages = request.messages

@@ -24,13 +24,19 @@ _TYPES = {
 }
 _BY_NAME = ("properties", "$defs", "definitions")
 _NESTED = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf")
-_SUSPECT = re.compile(rb'"type":"(?!string"|integer"|number"|boolean"|object")|"required":[^[]')
+_PLAIN_TYPE = rb'string"|integer"|number"|boolean"|object"'
+_WHOLE_ARRAY = rb'array",(?:"description":"(?:[^"\\]++|\\.)*+",)?"items":'
+_SUSPECTS = (
+    re.compile(rb'"type":"(?!%b|%b)' % (_PLAIN_TYPE, _WHOLE_ARRAY)),
+    re.compile(rb'"required":[^[]'),
+)
 
 
 def are_plain(tools: Sequence[Tool]) -> bool:
     """Whether `conform` has nothing to do. Searching the text is far quicker than walking it."""
     has_roots = all(tool.parameters.get("type") == "object" for tool in tools)
-    return has_roots and not _SUSPECT.search(msgspec.json.encode([t.parameters for t in tools]))
+    text = msgspec.json.encode([tool.parameters for tool in tools])
+    return has_roots and not any(suspect.search(text) for suspect in _SUSPECTS)
 
 
 def conform(schema: Json) -> Json:
