@@ -75,3 +75,11 @@ def bfcl():
         return fetch(SOURCE)
     except InputError as error:
         pytest.skip(f"needs BFCL's data: {error}")
+
+
+@pytest.fixture
+def mirror(shared, monkeypatch):
+    """Pinned files come from the reference material, and nothing from GitHub or the hub."""
+    monkeypatch.setenv("CALLGAUGE_MIRROR", str(shared / "datasets"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    return shared / "datasets"

@@ -8,11 +8,14 @@ import jsonschema
 import pytest
 
 import callgauge
+from callgauge.benchmarks import find_suite, find_suites
 from callgauge.benchmarks.bfcl import BENCHMARK
+from callgauge.benchmarks.tsq import tasks as tsq_tasks
 from callgauge.core.chat import Message, Request, Tool, ToolCall
 from callgauge.core.environment import Context
 from callgauge.core.errors import RequestError
 from callgauge.core.journal import Journal
+from callgauge.core.suite import Options
 from callgauge.models.wire import Aliases
 from callgauge.models.wire.anthropic import Anthropic
 from callgauge.models.wire.gemini import Gemini
@@ -259,3 +262,16 @@ def test_no_single_turn_task_is_lost_to_an_apis_rules(bfcl):
         return len(seen)
 
     assert asyncio.run(examine()) > 1000
+
+
+def test_no_tau_or_tsq_task_is_lost_to_an_apis_rules(bfcl, mirror):
+    """The scenarios offer the tools of both of tau-bench's domains."""
+    suites = [(suite, None) for suite in find_suites(["tsq/bfcl", "tsq/tau_scenarios"])]
+    suites += [(find_suite("xlam/60k"), mirror / "Salesforce/xlam-function-calling-60k")]
+    suites += [(find_suite("toolace/dialogues"), mirror / "Team-ACE/ToolACE")]
+    seen = set()
+    for suite, folder in suites:
+        options = Options(data=folder and str(folder / "sample.json"))
+        for task in suite.with_options(options).tasks("fc"):
+            assert_acceptable(tsq_tasks.decode(task.data).tools, seen)
+    assert len(seen) > 200

@@ -31,6 +31,7 @@ _CAUSES: dict[str, tuple[Party, str]] = {
     "content_filter": ("server", "The provider's filter blocked it. Try another provider."),
     "agent_error": ("server", "The request failed, so there is no score. Resume the run."),
     "user_error": ("user", "The simulated user gave no answer. Resume, or try another model."),
+    "hasty_stop": ("user", "It agreed and hung up in one message. Try another --user-model."),
     "judge_error": ("judge", "The judge gave no answer. Resume, or try another model."),
     "environment_error": (
         "benchmark",
@@ -60,6 +61,8 @@ class Inquest:
             return "checker"
         if episode.ending == "model_failure":
             return episode.ending_detail
+        if episode.verdict and episode.verdict.excuse in _CAUSES:
+            return episode.verdict.excuse
         mistake = episode.verdict.mistake if episode.verdict else None
         if (
             mistake and mistake.kind == "needless_call"

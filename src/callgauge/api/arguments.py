@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 import msgspec
@@ -61,6 +62,8 @@ class RunOptions(ModelOptions, ResumeOptions, total=False):
     judge_base_url: str | None
     prompts: Literal["official", "builtin"] | None
     search: str | None
+    split: Literal["base", "train", "test"] | None
+    data: str | os.PathLike[str] | None
     name: str | os.PathLike[str] | None
 
 
@@ -103,8 +106,19 @@ def settings(suites: tuple[str, ...], model: str, options: RunOptions, config: C
         tasks=names(options.get("tasks")),
         limit=options.get("limit") or usual.limit,
         trials=options.get("trials") or usual.trials or 1,
-        options=Options(options.get("prompts"), _search(options.get("search"))),
+        options=_suite_options(options),
     )
+
+
+def _suite_options(options: RunOptions) -> Options:
+    if (split := options.get("split")) not in (None, "base", "train", "test"):
+        raise InputError(f"--split must be base, train or test, not {split!r}.")
+    data = None
+    if (given := options.get("data")) is not None:
+        data = str(Path(given).expanduser().absolute())  # So that it resumes from any folder.
+        if not Path(data).exists():
+            raise InputError(f"--data names {data}, which does not exist.")
+    return Options(options.get("prompts"), _search(options.get("search")), split, data)
 
 
 def effort(*layers: Mapping[str, Any]) -> Effort:

@@ -21,8 +21,10 @@ from callgauge.core.journal import Journal
 from callgauge.engine import loop
 from callgauge.engine.loop import Job
 from callgauge.engine.prerequisites import Prerequisites
+from callgauge.judge import TYPICAL_POLL
 from callgauge.models import providers
 from callgauge.models.pricing import Tariff, find_tariff
+from callgauge.models.scripted import Scripted
 from callgauge.store import RunReader
 from callgauge.store.config import Config, load_config
 from callgauge.store.paths import named_paths
@@ -96,7 +98,9 @@ async def _rehearse(plan: Plan, jobs: list[Job], config: Config) -> Estimate:
     totals: dict[Role, Usage] = defaultdict(Usage)
 
     def play(job: Job) -> Awaitable[Episode]:
-        models = {r: _Measured(baseline(providers.GOLD, r, job), tariffs[r]) for r in specs}
+        scripts = {role: baseline(providers.GOLD, role, job) for role in specs}
+        scripts["judge"] = Scripted(then=TYPICAL_POLL)
+        models = {role: _Measured(scripts[role], tariffs[role]) for role in specs}
         return loop.play(job, models, Journal(open_channels=specs.keys()))
 
     def add(episode: Episode, times: int) -> None:

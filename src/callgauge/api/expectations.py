@@ -11,6 +11,8 @@ from callgauge.core.episode import Episode
 from callgauge.core.text import brief
 from callgauge.store.replies import Expect
 
+_ANY_ERROR = "Error: (any text)"
+
 
 def unmet(expect: Expect, episode: Episode, last_request: Request | None) -> Iterator[str]:
     if not (verdict := episode.verdict):
@@ -21,9 +23,10 @@ def unmet(expect: Expect, episode: Episode, last_request: Request | None) -> Ite
         if wanted is not None and (got is None or not math.isclose(wanted, got, abs_tol=1e-9)):
             yield f"{name}: expected {wanted:g}, got {'none' if got is None else f'{got:g}'}"
     if expect.observations is not None:
-        pairs = itertools.zip_longest(expect.observations, episode.transcript.observations)
+        texts = [_ANY_ERROR if text is None else text for text in expect.observations]
+        pairs = itertools.zip_longest(texts, episode.transcript.observations)
         for position, (text, seen) in enumerate(pairs):
-            if text != seen:
+            if text != seen and not (text is _ANY_ERROR and (seen or "").startswith("Error: ")):
                 yield f"observation {position}: expected {brief(text)}, got {brief(seen)}"
                 break
     if expect.request_sha256 is not None:

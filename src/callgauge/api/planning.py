@@ -113,13 +113,15 @@ def new_header(settings: Settings, by_suite: list[list[Job]]) -> Header:
 
 def describe_suite(jobs: list[Job], settings: Settings) -> SuitePlan:
     suite, modes = jobs[0].suite, sorted({job.mode for job in jobs})
+    for role in suite.uses:
+        suite = suite if role in settings.models else suite.without(role)
     tasks = {job.task.id: job.task for job in jobs}
     defects = {name: why for name, why in suite.defects.items() if name in tasks}
     units = {name: task.cluster if suite.by_cluster else name for name, task in tasks.items()}
     ceiling = 1 - len({units[name] for name in defects}) / len(set(units.values()))
     # Those who play the other roles are part of the test, like its data and prompts.
     roles: dict[str, str] = {
-        r: settings.models[r].name for r in suite.needs if r in settings.models
+        r: settings.models[r].name for r in (*suite.needs, *suite.uses) if r in settings.models
     }
     return SuitePlan(
         name=suite.name,

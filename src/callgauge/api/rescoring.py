@@ -1,22 +1,26 @@
-"""Scoring a stored run again from its journal, without asking any model."""
+"""Scoring a stored run again from its journal, without asking the agent."""
 
 import asyncio
 import functools
 import os
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from callgauge.api.cast import Cast
 from callgauge.api.continuing import as_begun
 from callgauge.api.driver import drive
 from callgauge.api.planning import describe_suite
+from callgauge.api.rejudging import NewJudge
 from callgauge.api.results import Run, conclude
 from callgauge.benchmarks import find_groups, find_suite
 from callgauge.core.chat import Mode, Model, Role
-from callgauge.core.episode import Episode
+from callgauge.core.episode import Episode, Fault
+from callgauge.core.errors import InputError, RequestError
 from callgauge.core.journal import Journal
 from callgauge.core.run import REPLAYED, Header, SuitePlan
 from callgauge.core.suite import Suite, Task
@@ -26,6 +30,8 @@ from callgauge.engine.loop import Job
 from callgauge.engine.prerequisites import Prerequisites
 from callgauge.models.scripted import Scripted
 from callgauge.store import RunReader, RunWriter, find_run
+
+_JUDGED_AT_ONCE = 64
 
 _NOT_REPLAYABLE = "its suite cannot be replayed"
 _TASK_CHANGED = "its task has changed or gone"
@@ -52,52 +58,94 @@ class Rescored(Struct, frozen=True):
     """How many episodes keep their old verdict, by why they could not be scored again."""
     scores: dict[str, dict[str, float | None]]
     """For each suite and group, its score `before` and `after`."""
+    unjudged: int = 0
+    """The episodes that a new judge failed on. They have no score until the run is resumed."""
 
 
-def rescore(run: str | os.PathLike[str]) -> Rescored:
-    """Score a run's episodes again with today's rules, store the verdicts, and say what changed."""
+def rescore(
+    run: str | os.PathLike[str],
+    *,
+    judge_model: str | None = None,
+    judge_base_url: str | None = None,
+) -> Rescored:
+    """Score a run's episodes again with today's rules, store the verdicts, and say what changed.
+
+    No model is asked, except a `judge_model`, which takes the place of the run's judge.
+    """
+    if judge_base_url and not judge_model:
+        raise InputError("--judge-base-url needs --judge-model.")
     path = find_run(run)
     with RunWriter(path) as writer:
         before = Run(path).scores
-        work = _Rescoring(RunReader(path))
+        judge = NewJudge(judge_model, judge_base_url, writer) if judge_model else None
+        work = _Rescoring(RunReader(path), judge)
         drive(work.play_all())
         # At once, so that an interruption cannot leave old and new verdicts under one fingerprint.
-        writer.add(work.renewed, work.header())
+        writer.add(work.renewed, work.header(), {"judge": judge.channel} if judge else None)
         now = conclude(writer).scores
     scores = {
         name: {"before": before[name].score if name in before else None, "after": after.score}
         for name, after in now.items()
     }
     kept = Counter(reason for reasons in work.kept.values() for reason in reasons)
-    return Rescored(path.stem, sum(map(len, work.jobs.values())), work.changes, dict(kept), scores)
+    changes = sorted(work.changes, key=lambda one: (one.task, one.suite, one.trial))
+    rescored = sum(map(len, work.jobs.values()))
+    return Rescored(path.stem, rescored, changes, dict(kept), scores, len(work.faults))
 
 
 class _Rescoring:
-    def __init__(self, reader: RunReader) -> None:
-        self._reader, self._stored = reader, reader.header()
+    def __init__(self, reader: RunReader, judge: NewJudge | None) -> None:
+        self._reader, self._judge = reader, judge
+        self._stored = judge.appointed(reader.header()) if judge else reader.header()
+        self._cast: Cast | None = None
         self._journals = reader.journals()
         options = as_begun(self._stored).options
         self._suites = {
             p.name: find_suite(p.name).with_options(options) for p in self._stored.suites
         }
         self._tasks = functools.cache(_tasks_by_id)
+        self._judged = {n for n, one in self._suites.items() if "judge" in (*one.needs, *one.uses)}
+        if judge and not self._judged:
+            raise InputError(f"No suite of {reader.path.stem} has a judge. Drop --judge-model.")
+        self.faults: list[Fault] = []
+        """The new judge's."""
+        self._answered = 0
         self.renewed: list[Episode] = []
         self.changes: list[Change] = []
         self.jobs: dict[str, list[Job]] = {name: [] for name in self._suites}
         self.kept: dict[str, list[str]] = {name: [] for name in self._suites}
 
     async def play_all(self) -> None:
-        chains = Prerequisites(self._play)
-        for old in self._reader.transcribed():
+        episodes, chains = self._reader.transcribed(), Prerequisites(self._play)
+        if not self._judge:
+            await self._work_through(episodes, chains)
+            return
+        async with self._judge.open(self._reader.header()) as self._cast:
+            await asyncio.gather(
+                *(self._work_through(episodes, chains) for _ in range(_JUDGED_AT_ONCE))
+            )
+        fatal = [fault for fault in self.faults if fault.fatal]
+        if fatal or (self.faults and not self._answered):
+            cause = (fatal or self.faults)[0].message
+            raise RequestError(f"The judge failed, so the run's verdicts are as they were. {cause}")
+
+    async def _work_through(self, episodes: Iterator[Episode], chains: Prerequisites) -> None:
+        for old in episodes:
+            if any(fault.fatal for fault in self.faults):
+                return
             if old.is_scored and (obstacle := await self._renew(old, chains)) and old.verdict:
                 self.kept[old.suite].append(obstacle)
             await asyncio.sleep(0)
 
     async def _play(self, job: Job) -> Episode:
         specs = self._stored.settings.models
-        roles: list[Role] = ["agent", "user"] if specs["agent"].name == REPLAYED else list(specs)
+        roles: list[Role] = [*specs, "user"] if specs["agent"].name == REPLAYED else list(specs)
         models: dict[Role, Model] = {role: Scripted() for role in roles}  # Never reached.
-        return await loop.play(job, models, Journal(self._journals.get(job.key), open_channels=()))
+        stored = self._journals.get(job.key, {})
+        if self._judge and self._cast:
+            models |= self._cast.models(job)
+            return await loop.play(job, models, self._judge.journal(job.key, stored))
+        return await loop.play(job, models, Journal(stored, open_channels=()))
 
     async def _renew(self, old: Episode, chains: Prerequisites) -> str | None:
         """Score one episode again, or say why not."""
@@ -109,8 +157,15 @@ class _Rescoring:
             return _TASK_CHANGED
         job = Job(suite, task, old.trial, old.mode)
         new = await chains.play(job)
-        if not new.verdict or _shown(new) != _shown(old):
+        if _shown(new) != _shown(old):
             return _DIVERGED
+        if self._judge and new.fault and new.fault.source == "judge":
+            self.faults.append(new.fault)
+            self.renewed.append(new)
+            return None
+        if not new.verdict:
+            return _DIVERGED
+        self._answered += "judge" in new.usage
         self.jobs[old.suite].append(job)
         if new != old:
             self.renewed.append(new)
@@ -125,12 +180,16 @@ class _Rescoring:
 
     def _plan(self, old: SuitePlan) -> SuitePlan:
         """A suite takes today's fingerprint only if all of its verdicts are today's."""
-        if not (jobs := self.jobs[old.name]):
+        is_rejudged = self._judge and old.name in self._judged
+        if not (self.jobs[old.name] or is_rejudged):
             return old
-        fingerprint = describe_suite(jobs, self._stored.settings).fingerprint
-        if self.kept[old.name] and fingerprint != old.fingerprint:
-            fingerprint = old.fingerprint | {"rescored": "in part"}
-        return replace(old, fingerprint=fingerprint)
+        suite, mode = self._suites[old.name], old.modes[0]
+        jobs = self.jobs[old.name] or [Job(suite, suite.tasks(mode)[0], 0, mode)]
+        now = describe_suite(jobs, self._stored.settings)
+        if self.kept[old.name] and now.fingerprint != old.fingerprint:
+            return replace(old, fingerprint=old.fingerprint | {"rescored": "in part"})
+        plan = replace(old, caveats=now.caveats, floor=now.floor) if is_rejudged else old
+        return replace(plan, fingerprint=now.fingerprint)
 
 
 def _change(old: Episode, now: Verdict) -> Change | None:

@@ -95,6 +95,8 @@ class Request(Struct, frozen=True):
     tools: tuple[Tool, ...] = ()
     sampling: Mapping[str, Any] = {}
     """The suite's defaults, by their Chat Completions names. The user's settings override them."""
+    form: Json | None = None
+    """A JSON Schema that the prompt asks the reply to fit. The embedded model is held to it."""
 
 
 class Reply(Struct, frozen=True, omit_defaults=True):

@@ -1,14 +1,27 @@
 """The contract between the episode loop and a benchmark."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, Self, TypeVar
 
 from msgspec import Struct
 
 from callgauge.core.chat import Message, Mode, Model, Reply, Request
 from callgauge.core.journal import Journal
 from callgauge.core.verdict import Mistake, Verdict
+
+T = TypeVar("T")
+
+
+class Partner(Model, Protocol):
+    """A model in a role beside the agent's. It is not being measured, so it may try again."""
+
+    async def insist(self, request: Request, read: Callable[[str], T | None], wanted: str) -> T:
+        """What `read` makes of a reply's text. While that is None, ask again a few times.
+
+        Then raise `RequestError`, which says what was `wanted`. The journal keeps no such reply.
+        """
+        ...
 
 
 class Context(Struct, frozen=True):
@@ -17,8 +30,8 @@ class Context(Struct, frozen=True):
     mode: Mode
     trial: int
     journal: Journal
-    user: Model | None = None
-    judge: Model | None = None
+    user: Partner | None = None
+    judge: Partner | None = None
     inherited: Any = None
     """The `legacy` of the task's prerequisite. Other episodes share it, so it is never changed."""
 

@@ -44,6 +44,10 @@ class Options(Struct, frozen=True, omit_defaults=True):
     prompts: Literal["official", "builtin"] | None = None
     search: str | None = None
     """The web search backend: `serpapi`, or the URL of a SearXNG server."""
+    split: Literal["base", "train", "test"] | None = None
+    """Which of tau-bench's tasks to play."""
+    data: str | None = None
+    """The absolute path of a file or folder that stands in for a data set of the hub."""
 
 
 class Suite(ABC, Generic[Data]):
@@ -57,6 +61,8 @@ class Suite(ABC, Generic[Data]):
     """The first is the default."""
     needs: tuple[Role, ...] = ()
     """The roles besides the agent that it cannot run without."""
+    uses: tuple[Role, ...] = ()
+    """The roles that it takes if the run has them, and can do without."""
     capability: str = ""
     """What it tests, in words that other benchmarks share, such as "parallel" or "abstention"."""
     by_cluster: bool = False
@@ -76,6 +82,10 @@ class Suite(ABC, Generic[Data]):
 
     def with_options(self, options: Options) -> Self:
         """The suite as the user set it up. Suites are shared, so one that changes makes a copy."""
+        return self
+
+    def without(self, role: Role) -> Self:
+        """The suite, with its caveats and floor, in a run that lacks a role that it `uses`."""
         return self
 
     def lacks(self) -> str | None:

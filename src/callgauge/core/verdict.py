@@ -43,6 +43,29 @@ class Selection(Struct, frozen=True):
         return cls(len(expected) - len(left), len(called), len(expected))
 
 
+class Poll(Struct, frozen=True):
+    is_yes: bool
+    explanation: str
+
+
+class Judgement(Struct, frozen=True):
+    """A judge's independent answers to one question."""
+
+    question: str
+    polls: tuple[Poll, ...]
+
+    @property
+    def score(self) -> float:
+        """The share of yes, which is not a vote: two of three is 0.67."""
+        return sum(poll.is_yes for poll in self.polls) / len(self.polls)
+
+    def __str__(self) -> str:
+        """The majority's explanations come first."""
+        polls = sorted(self.polls, key=lambda poll: poll.is_yes != (self.score > 0.5))
+        answers = (f"{'yes' if poll.is_yes else 'no'}: {poll.explanation}" for poll in polls)
+        return "\n".join([self.question, *answers])
+
+
 class Verdict(Struct, frozen=True, omit_defaults=True):
     score: float
     """The official score, from 0 to 1."""
@@ -56,6 +79,9 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     """What would have passed, for a person to read."""
     selection: Selection | None = None
     """Set where the task has reference calls."""
+    judgements: tuple[Judgement, ...] = ()
+    excuse: str = ""
+    """A cause, by its name in blame, for which the failure may not be the agent's."""
 
     @classmethod
     def of(

@@ -1,9 +1,19 @@
 """A model in its role for one episode."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
+from msgspec.structs import replace
+
 from callgauge.core.chat import Model, Reply, Request, Role, Usage
 from callgauge.core.episode import Fault
 from callgauge.core.errors import FatalRequestError, RequestError
 from callgauge.core.journal import Journal
+from callgauge.core.text import brief
+
+T = TypeVar("T")
+
+TRIES = 3
 
 
 class Unanswered(RequestError):
@@ -27,6 +37,34 @@ class Seat:
         reply = await self._journal.once(self._role, Reply, lambda: self._ask(request))
         self.usage += reply.usage
         return reply
+
+    async def insist(self, request: Request, read: Callable[[str], T | None], wanted: str) -> T:
+        # All tries share one place in the journal, so concurrent requests keep their order.
+        reply = await self._journal.once(
+            self._role, Reply, lambda: self._ask_until(request, read, wanted)
+        )
+        self.usage += reply.usage
+        if (value := read(reply.message.content)) is None:
+            raise Unanswered(Fault(self._role, f"The stored reply is not {wanted}."))
+        return value
+
+    async def _ask_until(
+        self, request: Request, read: Callable[[str], object], wanted: str
+    ) -> Reply:
+        spent = Usage()
+        try:
+            for _ in range(TRIES):
+                reply = await self._ask(request)
+                spent += reply.usage
+                if read(reply.message.content) is not None:
+                    return replace(reply, usage=spent)
+            last = brief(reply.message.content)
+            raise Unanswered(
+                Fault(self._role, f"Asked {TRIES} times for {wanted}, and got {last}.")
+            )
+        except Unanswered:
+            self.usage += spent
+            raise
 
     async def _ask(self, request: Request) -> Reply:
         try:

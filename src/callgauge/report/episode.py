@@ -30,6 +30,7 @@ def render(episode: Episode) -> Iterator[RenderableType]:
         yield from _block("expected", verdict.expected, "cyan")
         yield from _block("difference", _sentence(verdict.mistake), "red")
         yield from _block("strict difference", _sentence(verdict.strict_mistake), "red")
+        yield from _block("judge", "\n\n".join(map(str, verdict.judgements)), "cyan")
         yield from _block("metrics", "\n".join(f"{k}: {v:g}" for k, v in verdict.metrics.items()))
     elif fault := episode.fault:
         yield from _block(f"error in {fault.source}", fault.message, "red")

@@ -1,6 +1,17 @@
 """Upstream files: pinned by hash, fetched on first use, and usable offline afterwards."""
 
-from callgauge.sources.cache import Source, cache_folder, cached, fetch
+from callgauge.sources.cache import Source, cache_folder, cached, fetch, mirror_folder, within_reach
 from callgauge.sources.origins import Download, Wheel, derived, github
 
-__all__ = ["Download", "Source", "Wheel", "cache_folder", "cached", "derived", "fetch", "github"]
+__all__ = [
+    "Download",
+    "Source",
+    "Wheel",
+    "cache_folder",
+    "cached",
+    "derived",
+    "fetch",
+    "github",
+    "mirror_folder",
+    "within_reach",
+]

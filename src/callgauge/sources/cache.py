@@ -37,10 +37,26 @@ def cache_folder() -> Path:
 def fetch(source: Source) -> Path:
     """The source's file in the cache. A missing or damaged one is fetched first."""
     return cached(
-        Path("sources", source.sha256[:16], Path(source.path).name),
+        _place(source),
         make=lambda target: _obtain(source, target),
         is_sound=lambda file: file.is_file() and _sha256(file) == source.sha256,
     )
+
+
+def within_reach(source: Source) -> bool:
+    """Whether to count on a source that can be done without. A mirror stands for no network."""
+    mirror = mirror_folder()
+    places = [cache_folder() / _place(source), mirror / source.path] if mirror else []
+    return not places or any(place.is_file() for place in places)
+
+
+def mirror_folder() -> Path | None:
+    folder = os.environ.get("CALLGAUGE_MIRROR")
+    return Path(folder).expanduser() if folder else None
+
+
+def _place(source: Source) -> Path:
+    return Path("sources", source.sha256[:16], Path(source.path).name)
 
 
 def cached(
@@ -77,8 +93,8 @@ def _make_atomically(file: Path, make: Callable[[Path], None]) -> None:
 
 
 def _obtain(source: Source, target: Path) -> None:
-    mirror = os.environ.get("CALLGAUGE_MIRROR")
-    if mirror and (copy := Path(mirror).expanduser() / source.path).is_file():
+    mirror = mirror_folder()
+    if mirror and (copy := mirror / source.path).is_file():
         shutil.copyfile(copy, target)
         _verify(source, target, f"The mirror's {copy}", "Replace or remove it.")
         return

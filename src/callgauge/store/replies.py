@@ -33,7 +33,8 @@ class Expect(Struct):
     score: float | None = None
     strict: float | None = None
     metrics: dict[str, float] = {}
-    observations: list[str] | None = None
+    observations: list[str | None] | None = None
+    """None stands for any text that starts with `Error: `."""
     request_sha256: str | None = None
 
 

@@ -1,7 +1,7 @@
 """Writing a run file. Each write is on disk, as far as `kill -9` goes, when its method returns."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Self
@@ -76,9 +76,20 @@ class RunWriter:
     def forget(self, key: Key) -> None:
         self._execute("DELETE FROM journal WHERE suite = ? AND task = ? AND trial = ?", *key)
 
-    def add(self, episodes: Sequence[Episode], header: Header | None = None) -> None:
-        """Store episodes, each in place of an earlier attempt at it, and with them a new header."""
+    def add(
+        self,
+        episodes: Sequence[Episode],
+        header: Header | None = None,
+        channels: Mapping[str, str] | None = None,
+    ) -> None:
+        """Store episodes, each in place of an earlier attempt at it, and with them a new header.
+
+        With them too, each of the journal's `channels` is replaced by the one that it maps to.
+        """
         with self._transaction() as db:
+            for channel, successor in (channels or {}).items():
+                db.execute("DELETE FROM journal WHERE channel = ?", (channel,))
+                db.execute("UPDATE journal SET channel = ? WHERE channel = ?", (channel, successor))
             if header:
                 if not schema.holds_a_run(db, self.path):
                     schema.create(db)

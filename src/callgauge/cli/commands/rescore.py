@@ -1,10 +1,11 @@
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
 
 from callgauge.cli import options
-from callgauge.cli.output import print_all, print_json
+from callgauge.cli.output import Exit, print_all, print_json
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -16,19 +17,23 @@ _SHOWN_CHANGES = 20
 
 @click.command()
 @click.argument("run")
+@click.option("--judge-model", metavar="M", help="Ask this judge anew, in place of the run's.")
+@click.option("--judge-base-url", metavar="URL", help="Its server.")
 @options.as_json
-def rescore(run: str, as_json: bool) -> None:
+def rescore(run: str, judge_model: str | None, judge_base_url: str | None, as_json: bool) -> None:
     """Score a stored run again, without asking the model.
 
     The new verdicts replace the old ones in RUN, and what changed is reported.
     """
     from callgauge import api
 
-    result = api.rescore(run)
+    result = api.rescore(run, judge_model=judge_model, judge_base_url=judge_base_url)
     if as_json:
         print_json(result)
     else:
         print_all(_render(result))
+    if result.unjudged:
+        sys.exit(Exit.INCOMPLETE)
 
 
 def _render(result: "Rescored") -> Iterator["RenderableType"]:
@@ -41,6 +46,9 @@ def _render(result: "Rescored") -> Iterator["RenderableType"]:
     )
     for reason, number in result.kept.items():
         yield plain(f"{number:,} kept as before: for each, {reason}.", "yellow")
+    if result.unjudged:
+        failed = f"The judge failed on {count(result.unjudged, 'episode')}, now without a score."
+        yield plain(f"{failed} Ask again with: callgauge resume {result.run}", "yellow")
     scores = table("Suite", ">Before", ">After")
     for name, pair in result.scores.items():
         if pair["before"] != pair["after"]:

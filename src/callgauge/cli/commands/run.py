@@ -39,6 +39,10 @@ if TYPE_CHECKING:
 @click.option("--judge-base-url", metavar="URL", help="Its server, if not the agent's.")
 @options.prompts
 @click.option("--search", metavar="BACKEND", help="For web search: `serpapi`, or a SearXNG URL.")
+@click.option(
+    "--split", type=click.Choice(["base", "train", "test"]), help="Of tau-bench. [default: base]"
+)
+@click.option("--data", metavar="PATH", help="A copy of the hub's files for tsq, xlam or toolace.")
 @options.sampling
 @options.requests
 @options.attempt

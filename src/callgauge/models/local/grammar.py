@@ -35,6 +35,8 @@ class ToolsByGrammar:
     async def complete(self, request: Request) -> Reply:
         sampling: Json = {"max_tokens": MAX_TOKENS, **request.sampling}
         if not request.tools:
+            if request.form:
+                sampling["grammar"] = _held_to(request.form)
             return await self._model.complete(replace(request, sampling=sampling))
         sampling["grammar"] = _grammar(request.tools)
         reply = await self._model.complete(Request(tuple(_messages(request)), (), sampling))
@@ -87,8 +89,11 @@ def _read(message: Message, request: Request) -> Message:
 def _grammar(tools: tuple[Tool, ...]) -> str:
     call = {"anyOf": [_call_schema(tool) for tool in tools]}
     several = {"type": "array", "items": call, "minItems": 1, "maxItems": MAX_CALLS}
-    reply = {"anyOf": [call, several, {"type": "string"}], "x-guidance": _ONE_LINE}
-    return f"%llguidance {{}}\nstart: %json {json.dumps(reply)}"
+    return _held_to({"anyOf": [call, several, {"type": "string"}]})
+
+
+def _held_to(schema: Json) -> str:
+    return f"%llguidance {{}}\nstart: %json {json.dumps(schema | {'x-guidance': _ONE_LINE})}"
 
 
 def _call_schema(tool: Tool) -> Json:

@@ -57,6 +57,12 @@ function toolsBlock(tools) {
   return tools.length > 0 && folded(`${count(tools.length, "tool")} offered`, tools.map(tool));
 }
 
+function judgementBlock({ question, polls }) {
+  const yes = polls.filter(poll => poll.is_yes).length;
+  const answer = poll => h("p", h("b", poll.is_yes ? "Yes. " : "No. "), poll.explanation);
+  return folded(`Judge, ${yes} of ${polls.length} yes: ${question}`, polls.map(answer));
+}
+
 function episodeBlock(episode, title) {
   const { verdict, fault, transcript: { messages = [], tools = [] } = {} } = episode;
   const side = (label, content, kind) => h("div.side", { class: kind }, h("div.label", label), content);
@@ -72,6 +78,7 @@ function episodeBlock(episode, title) {
       side("Expected", verdict.expected ? verbatim(verdict.expected) : h("p.muted", "(not stated)")),
       side("Actual", actual(messages), verdict.score === 1 ? "good" : "bad"),
     ),
+    verdict?.judgements?.map(judgementBlock),
     toolsBlock(tools),
     messages.map(messageBlock),
   );

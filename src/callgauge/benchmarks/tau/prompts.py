@@ -1,0 +1,47 @@
+"""What the agent and the simulated user are told."""
+
+import ast
+import functools
+from typing import Literal
+
+from callgauge.sources import taubench, within_reach
+from callgauge.sources.taubench import Domain, Scenario
+
+Origin = Literal["official", "builtin"]
+
+GREETING = "Hi! How can I help you today?"
+
+_AGENT_MODULE = "src/tau2/agent/llm_agent.py"
+_BUILT_IN = (
+    "You work in customer service. Help the customer, and keep to the policy below at all times.\n"
+    "Each of your turns is either a message to the customer or a use of your tools, never both.\n"
+    "Write the arguments of a tool as valid JSON."
+)
+
+
+def choose(wanted: Origin | None) -> Origin:
+    return wanted or ("official" if within_reach(taubench.source(_AGENT_MODULE)) else "builtin")
+
+
+@functools.cache
+def agent(domain: Domain, origin: Origin) -> str:
+    instruction = _official_instruction() if origin == "official" else _BUILT_IN
+    policy = taubench.data(domain, "policy.md").decode()
+    return f"<instructions>\n{instruction}\n</instructions>\n<policy>\n{policy}\n</policy>"
+
+
+def user(scenario: Scenario) -> str:
+    return f"{guidelines()}\n\n<scenario>\n{scenario.text()}\n</scenario>"
+
+
+@functools.cache
+def guidelines() -> str:
+    return taubench.read("data/tau2/user_simulator/simulation_guidelines.md").decode()
+
+
+def _official_instruction() -> str:
+    for statement in ast.parse(taubench.read(_AGENT_MODULE)).body:
+        match statement:
+            case ast.Assign([ast.Name("AGENT_INSTRUCTION")], ast.Call(ast.Attribute(text))):
+                return str(ast.literal_eval(text)).strip()
+    raise LookupError("AGENT_INSTRUCTION is not defined")

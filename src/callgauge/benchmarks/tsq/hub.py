@@ -1,0 +1,51 @@
+"""Finding the files of a Hugging Face data set: in `--data`, in the mirror, or on the hub."""
+
+import importlib.util
+import logging
+from pathlib import Path
+
+from callgauge.core.errors import InputError
+from callgauge.core.text import shorten
+from callgauge.sources import mirror_folder
+
+log = logging.getLogger(__name__)
+
+
+def lacks(module: str) -> str | None:
+    if importlib.util.find_spec(module):
+        return None
+    return f"It needs {module}. Install it with: pip install 'callgauge[hub]'"
+
+
+def files(repository: str, pattern: str, data: str | None) -> list[Path]:
+    if data:
+        if found := _matching(Path(data), pattern):
+            return found
+        raise InputError(f"{data} holds no {pattern}. Point --data at a copy of {repository}.")
+    mirror = mirror_folder()
+    if mirror and (found := _matching(mirror / repository, pattern)):
+        return found
+    if found := _matching(_download(repository, pattern), pattern):
+        return found
+    raise InputError(f"Cannot fetch {pattern} of {repository}. Name a copy of it with --data.")
+
+
+def _matching(folder: Path, pattern: str) -> list[Path]:
+    return sorted(file for file in folder.glob(pattern) if file.is_file())
+
+
+def _download(repository: str, pattern: str) -> Path:
+    cure = f"Name a copy of {repository} with --data."
+    if missing := lacks("huggingface_hub"):
+        raise InputError(f"Cannot fetch {repository}. {missing}\n{cure}")
+    from huggingface_hub import snapshot_download
+
+    log.info("Fetching %s of %s", pattern, repository)
+    try:
+        return Path(snapshot_download(repository, repo_type="dataset", allow_patterns=pattern))
+    except Exception as error:  # Its own errors and its HTTP client's have no common base.
+        cause = shorten(" ".join(str(error).split()))
+        raise InputError(
+            f"Cannot fetch {repository} from the hub: {cause} "
+            f"A gated data set needs its terms accepted, and HF_TOKEN set. {cure}"
+        ) from error
