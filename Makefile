@@ -26,7 +26,7 @@ package: .venv/dev-ready
 	bash .ci/package $(BIN)/python
 
 perf: .venv/dev-ready
-	for name in overhead throughput simulations early_stopping reports acebench; do \
+	for name in overhead throughput simulations early_stopping reports acebench tau; do \
 		$(BIN)/python perf/$$name.py || exit 1; done
 
 $(BIN)/python:

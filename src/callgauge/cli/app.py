@@ -70,8 +70,9 @@ def _set_up_process() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.DEBUG if os.environ.get("CALLGAUGE_DEBUG") else logging.INFO)
     _allow_many_connections()
-    # A scheduler's SIGTERM gets the same orderly stop as Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Both get an orderly stop, also in a shell's background job, which starts out deaf to SIGINT.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
 
 
 def _allow_many_connections() -> None:

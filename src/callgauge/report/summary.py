@@ -143,16 +143,17 @@ def _caveats(summary: Summary) -> Iterator[Text]:
 def _breakdowns(summary: Summary) -> Iterator[RenderableType]:
     for name, score in summary.scores.items():
         if score.metrics:
-            means = ", ".join(f"{metric} {mean:.3g}" for metric, mean in score.metrics.items())
-            yield plain(f"{name}: mean {means}.")
+            listed = ", ".join(f"{metric} {mean:.3g}" for metric, mean in score.metrics.items())
+            yield plain(f"{name}: mean {listed}.")
     for name, score in summary.scores.items():
         if len(score.tags) > 1:
             tags = table(name, ">Score")
             for tag, mean in score.tags.items():
                 tags.add_row(plain(tag), percent(mean))
-            points = [100 * mean for mean in score.tags.values()]
-            spread, deviation = max(points) - min(points), statistics.stdev(points)
             yield from ("", tags)
+        if len(score.tags) > 2:
+            means = [100 * mean for mean in score.tags.values()]
+            spread, deviation = max(means) - min(means), statistics.stdev(means)
             yield plain(f"Range {spread:.1f} points, standard deviation {deviation:.1f} points.")
 
 

@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 def lacks(module: str) -> str | None:
     if importlib.util.find_spec(module):
         return None
-    return f"It needs {module}. Install it with: pip install 'callgauge[hub]'"
+    return f"It needs {module}. Install it with: pip install '.[hub]'"
 
 
 def files(repository: str, pattern: str, data: str | None) -> list[Path]:
