@@ -1,4 +1,5 @@
 import asyncio
+import copy
 import math
 
 import pytest
@@ -159,15 +160,27 @@ def test_a_changed_benchmark_is_refused(server, monkeypatch):
 
 def test_a_run_that_fell_back_on_built_in_prompts_resumes_with_them(server, monkeypatch):
     def with_options(suite, options):
-        suite.origin = options.prompts or reachable
+        suite = copy.copy(suite)
+        suite.origin = options.prompts or (reachable if suite.name == "toy/few" else "official")
         return suite
 
     monkeypatch.setattr(toy.Toy, "with_options", with_options)
     monkeypatch.setattr(toy.Toy, "fingerprint", lambda suite: {"prompts": suite.origin})
     reachable, server.answer = "builtin", reject_one
-    run(server)
+    begun = run(server, ["toy/few", "toy/pairs"]).summary.fingerprints
     reachable = "official"
-    assert callgauge.resume("r").summary.fingerprints == {"toy/few": {"prompts": "builtin"}}
+    assert callgauge.resume("r").summary.fingerprints == begun
+    assert [one["prompts"] for one in begun.values()] == ["builtin", "official"]
+
+
+def test_a_suite_that_was_left_out_stays_out_on_resume(server, monkeypatch):
+    server.answer = reject_one
+    with monkeypatch.context() as patch:
+        patch.setattr(toy.Toy, "lacks", lambda suite: "An extra." if suite.size > 4 else None)
+        run(server, "toy/pooled")
+    server.script(completion("yes"))
+    summary = callgauge.resume("r").summary
+    assert (summary.status, summary.skipped) == ("complete", {"toy/many": "An extra."})
 
 
 def test_a_url_can_be_corrected_or_moved(server):

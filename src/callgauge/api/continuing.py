@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from callgauge.api.planning import Plan
 from callgauge.core.errors import InputError
-from callgauge.core.run import Header, ModelSpec, Settings
+from callgauge.core.run import Header, ModelSpec
 from callgauge.models.access import storable_headers
 from callgauge.store import RunReader
 
@@ -49,13 +49,6 @@ def _check_unchanged(name: str, stored: Header, asked: Header, url_may_change: b
     if changes:
         listed = "".join(f"\n  {change}" for change in changes)
         raise InputError(f"The run {name} began with other settings:{listed}\n{cure}")
-
-
-def as_begun(stored: Header) -> Settings:
-    """A run that had to fall back on built-in prompts keeps them, whatever is now in reach."""
-    if not any(suite.fingerprint.get("prompts") == "builtin" for suite in stored.suites):
-        return stored.settings
-    return replace(stored.settings, options=replace(stored.settings.options, prompts="builtin"))
 
 
 def without_secrets(header: Header) -> Header:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from callgauge.api import arguments
 from callgauge.api.arguments import RunOptions
-from callgauge.benchmarks import find_groups, find_suites
+from callgauge.benchmarks import find_groups, find_suite, find_suites
 from callgauge.core.chat import Mode
 from callgauge.core.errors import InputError
 from callgauge.core.run import Effort, Header, Settings, SuitePlan
@@ -59,8 +59,9 @@ def plan_runs(
     return plans
 
 
-def make_plan(settings: Settings, effort: Effort) -> Plan:
-    suites, skipped = _runnable(settings)
+def make_plan(settings: Settings, effort: Effort, begun: Header | None = None) -> Plan:
+    """A run that has `begun` keeps its suites, whatever this machine could play by now."""
+    suites, skipped = (_still_runnable(begun), begun.skipped) if begun else _runnable(settings)
     modes = {suite.name: choose_mode(suite, settings.mode) for suite in suites}
     tasks = {suite.name: suite.tasks(modes[suite.name]) for suite in suites}
     if settings.tasks:
@@ -75,6 +76,24 @@ def make_plan(settings: Settings, effort: Effort) -> Plan:
     jobs = [job for jobs in by_suite for job in jobs]
     jobs.sort(key=lambda job: rank(job.suite.name, job.task.cluster))
     return Plan(header, in_playing_order(jobs))
+
+
+def stored_suites(header: Header) -> list[Suite[Any]]:
+    """Each with the prompts that it began with, which may have been a fall-back."""
+    suites = []
+    for plan in header.suites:
+        options = header.settings.options
+        if plan.fingerprint.get("prompts") == "builtin":
+            options = replace(options, prompts="builtin")
+        suites.append(find_suite(plan.name).with_options(options))
+    return suites
+
+
+def _still_runnable(header: Header) -> list[Suite[Any]]:
+    for suite in (suites := stored_suites(header)):
+        if need := suite.lacks():
+            raise InputError(f"{suite.name} cannot run. {need}")
+    return suites
 
 
 def _runnable(settings: Settings) -> tuple[list[Suite[Any]], dict[str, str]]:

@@ -12,12 +12,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from callgauge.api.cast import Cast
-from callgauge.api.continuing import as_begun
 from callgauge.api.driver import drive
-from callgauge.api.planning import describe_suite
+from callgauge.api.planning import describe_suite, stored_suites
 from callgauge.api.rejudging import NewJudge
 from callgauge.api.results import Run, conclude
-from callgauge.benchmarks import find_groups, find_suite
+from callgauge.benchmarks import find_groups
 from callgauge.core.chat import Mode, Model, Role
 from callgauge.core.episode import Episode, Fault
 from callgauge.core.errors import InputError, RequestError
@@ -99,10 +98,7 @@ class _Rescoring:
         self._stored = judge.appointed(reader.header()) if judge else reader.header()
         self._cast: Cast | None = None
         self._journals = reader.journals()
-        options = as_begun(self._stored).options
-        self._suites = {
-            p.name: find_suite(p.name).with_options(options) for p in self._stored.suites
-        }
+        self._suites = {suite.name: suite for suite in stored_suites(self._stored)}
         self._tasks = functools.cache(_tasks_by_id)
         self._judged = {n for n, one in self._suites.items() if "judge" in (*one.needs, *one.uses)}
         if judge and not self._judged:

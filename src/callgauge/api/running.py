@@ -12,7 +12,7 @@ from msgspec.structs import asdict, replace
 from callgauge.api import arguments
 from callgauge.api.arguments import ResumeOptions, RunOptions, Watcher
 from callgauge.api.choosing import Named, path_of
-from callgauge.api.continuing import as_begun, continued
+from callgauge.api.continuing import continued
 from callgauge.api.driver import drive
 from callgauge.api.planning import Plan, make_plan, plan_runs
 from callgauge.api.results import Run
@@ -81,8 +81,8 @@ def resume(run: str | os.PathLike[str], **options: Unpack[ResumeOptions]) -> Run
     stored = RunReader(path).header()
     if stored.settings.models["agent"].name == REPLAYED:
         return _as_it_is(path)
-    settings = arguments.reconnected(as_begun(stored), options, config)
-    plan = make_plan(settings, arguments.effort(options, asdict(stored.effort)))
+    settings = arguments.reconnected(stored.settings, options, config)
+    plan = make_plan(settings, arguments.effort(options, asdict(stored.effort)), stored)
     if stored.against:
         baseline = Path(stored.against.baseline)
         # The runs folder may have moved, as it does between the jobs of a CI.
