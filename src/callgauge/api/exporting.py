@@ -130,7 +130,7 @@ def _prerequisites(reader: RunBrowser, episodes: list[Episode]) -> Callable[[Epi
 
     @functools.cache
     def tasks(suite: str, mode: Mode) -> dict[str, Task[Any]]:
-        return {t.id: t for t in find_suite(suite).with_options(settings.options).tasks(mode)}
+        return find_suite(suite).with_options(settings.options).tasks_by_id(mode)
 
     def earlier(episode: Episode) -> list[Key]:
         keys: list[Key] = []

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Awaitable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,12 +17,12 @@ from callgauge.api.driver import drive
 from callgauge.api.planning import choose_mode, new_header
 from callgauge.api.results import conclude
 from callgauge.benchmarks import find_suite
-from callgauge.core.chat import Mode, Model, Role
+from callgauge.core.chat import Model, Role
 from callgauge.core.episode import Episode, Transcript
 from callgauge.core.errors import InputError
 from callgauge.core.journal import Journal
 from callgauge.core.run import REPLAYED, Header, ModelSpec, Settings
-from callgauge.core.suite import Options, Suite, Task
+from callgauge.core.suite import Options, Suite
 from callgauge.core.text import unknown
 from callgauge.core.verdict import Kind
 from callgauge.engine import loop
@@ -81,7 +81,7 @@ def replay(
 
 def _read(path: Path, options: Options) -> list[_Entry]:
     suite_named = functools.cache(lambda name: find_suite(name).with_options(options))
-    tasks_of = functools.cache(_tasks_by_id)
+    tasks_of = functools.cache(Suite.tasks_by_id)
     trials: Counter[tuple[str, str]] = Counter()
     entries = []
     for number, line in read_lines(path):
@@ -101,10 +101,6 @@ def _read(path: Path, options: Options) -> list[_Entry]:
     if not entries:
         raise InputError(f"{path} holds no lines to score.")
     return entries
-
-
-def _tasks_by_id(suite: Suite[Any], mode: Mode) -> dict[str, Task[Any]]:
-    return {task.id: task for task in suite.tasks(mode)}
 
 
 def _header(entries: list[_Entry], options: Options) -> Header:

@@ -5,7 +5,6 @@ import functools
 import os
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -17,12 +16,12 @@ from callgauge.api.planning import describe_suite, stored_suites
 from callgauge.api.rejudging import NewJudge
 from callgauge.api.results import Run, conclude
 from callgauge.benchmarks import find_groups
-from callgauge.core.chat import Mode, Model, Role
+from callgauge.core.chat import Model, Role
 from callgauge.core.episode import Episode, Fault
 from callgauge.core.errors import InputError, RequestError
 from callgauge.core.journal import Journal
 from callgauge.core.run import REPLAYED, Header, SuitePlan
-from callgauge.core.suite import Suite, Task
+from callgauge.core.suite import Suite
 from callgauge.core.verdict import Verdict
 from callgauge.engine import loop
 from callgauge.engine.loop import Job
@@ -99,7 +98,7 @@ class _Rescoring:
         self._cast: Cast | None = None
         self._journals = reader.journals()
         self._suites = {suite.name: suite for suite in stored_suites(self._stored)}
-        self._tasks = functools.cache(_tasks_by_id)
+        self._tasks = functools.cache(Suite.tasks_by_id)
         self._judged = {n for n, one in self._suites.items() if "judge" in (*one.needs, *one.uses)}
         if judge and not self._judged:
             raise InputError(f"No suite of {reader.path.stem} has a judge. Drop --judge-model.")
@@ -195,10 +194,6 @@ def _change(old: Episode, now: Verdict) -> Change | None:
     mistake = now.mistake or now.strict_mistake
     reason = mistake.reason if mistake else None
     return Change(old.suite, old.task, old.trial, score, now.score, strict, now.strict, reason)
-
-
-def _tasks_by_id(suite: Suite[Any], mode: Mode) -> dict[str, Task[Any]]:
-    return {task.id: task for task in suite.tasks(mode)}
 
 
 def _shown(episode: Episode) -> bytes:

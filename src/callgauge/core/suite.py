@@ -100,6 +100,9 @@ class Suite(ABC, Generic[Data]):
     def tasks(self, mode: Mode) -> Sequence[Task[Data]]:
         """All tasks. This may download them."""
 
+    def tasks_by_id(self, mode: Mode) -> dict[str, Task[Data]]:
+        return {task.id: task for task in self.tasks(mode)}
+
     @abstractmethod
     def fingerprint(self) -> dict[str, str]:
         """Everything on the benchmark's side that a score depends on."""
