@@ -46,6 +46,7 @@ _CAUSES: dict[str, tuple[Party, str]] = {
     ),
     "volatile": ("benchmark", "Its truth follows the machine's load, and may have moved."),
     "defect": ("benchmark", "The task is defective, and no reply can pass it."),
+    "disputed": ("benchmark", "Its answer is publicly disputed. `show --task` gives the source."),
     "checker": ("benchmark", "Its check rejects a right reply. The strict score counts it."),
 }
 _SERVER_NOTES = ("call_in_text", "arguments_not_object", "truncated", "empty")
@@ -54,6 +55,7 @@ _SERVER_NOTES = ("call_in_text", "arguments_not_object", "truncated", "empty")
 class Inquest:
     def __init__(self, header: Header) -> None:
         self._defects = {plan.name: plan.defects for plan in header.suites}
+        self._disputes = {plan.name: plan.disputes for plan in header.suites}
         self._is_code = is_function(header.settings.models["agent"].name)
         self._counts: Counter[str] = Counter()
 
@@ -74,9 +76,10 @@ class Inquest:
         if episode.verdict and episode.verdict.excuse in _CAUSES:
             return episode.verdict.excuse
         mistake = episode.verdict.mistake if episode.verdict else None
+        wrong = "disputed" if episode.task in self._disputes[episode.suite] else "wrong"
         if mistake and mistake.kind == "needless_call":
-            return "wrong"  # No fault of a server's makes a model call.
-        cause = next((note for note in _SERVER_NOTES if note in episode.notes), "wrong")
+            return wrong  # No fault of a server's makes a model call.
+        cause = next((note for note in _SERVER_NOTES if note in episode.notes), wrong)
         return "agent_empty" if self._is_code and cause == "empty" else cause
 
     def findings(self) -> list[Blame]:

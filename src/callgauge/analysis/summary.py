@@ -66,6 +66,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     """How many of the agent's replies carried each note."""
     caveats: dict[str, list[str]]
     """Each reason why a score is not comparable with official ones, and the suites it concerns."""
+    remarks: tuple[str, ...] = ()
+    """What a reader of the scores should know of how the model was asked."""
     skipped: dict[str, str]
     """The suites of a named group that could not run, and why."""
     usage: dict[Role, Usage]
@@ -144,6 +146,7 @@ def summarise(run: str, header: Header, episodes: Iterable[Episode]) -> Summary:
         finish_reasons={name: dict(sorted(n.items())) for name, n in sorted(finishes.items())},
         notes=dict(notes.most_common()),
         caveats=_caveats(header),
+        remarks=header.remarks,
         skipped=header.skipped,
         usage=dict(usage),
         latency={role: _quantiles(sorted(times)) for role, times in seconds.items()},

@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
@@ -13,14 +14,14 @@ from callgauge.core.chat import Mode, Role
 from callgauge.core.errors import InputError
 from callgauge.core.run import REPLAYED, Effort, ErrorPolicy, ModelSpec, Settings
 from callgauge.core.suite import Options
-from callgauge.core.text import unknown
+from callgauge.core.text import count, unknown
 from callgauge.engine.progress import Progress
 from callgauge.models import providers
 from callgauge.models.access import check_url
 from callgauge.store.config import Config, ModelEntry
 
 SAMPLING = ("temperature", "top_p", "max_tokens", "seed", "reasoning_effort")
-_OURS = ("model", "messages", "input", "contents", "tools", "stream")
+_OURS = ("model", "messages", "input", "contents", "tools", "prompt", "stream")
 
 Names = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Watcher = Callable[[Progress], None]
@@ -29,7 +30,8 @@ Watcher = Callable[[Progress], None]
 class ModelOptions(TypedDict, total=False):
     """How to reach and ask a model. Each is the flag of the same name; None means not given."""
 
-    base_url: str | None
+    base_url: str | Sequence[str] | None
+    """With several models: one for all, or one for each that has a server."""
     key_env: str | None
     sampling: Mapping[str, Any] | None
     """Any of `SAMPLING`."""
@@ -37,15 +39,18 @@ class ModelOptions(TypedDict, total=False):
     headers: Mapping[str, str] | None
     max_retries: int | None
     timeout: float | None
+    stream: bool | None
 
 
 class ResumeOptions(TypedDict, total=False):
-    base_url: str | None
+    base_url: str | Sequence[str] | None
     """The new address of the same server."""
     headers: Mapping[str, str] | None
     concurrency: int | None
     max_retries: int | None
     timeout: float | None
+    stream: bool | None
+    prompt_cache: bool | None
     max_cost: float | None
     errors: ErrorPolicy | None
     cluster: str | None
@@ -82,8 +87,9 @@ def check_options(options: Mapping[str, Any], shape: type) -> None:
             raise InputError(
                 f"{_flag(name)} must be a whole number from {least} up, not {value!r}."
             )
-    if type(consent := options.get("allow_code")) not in (bool, type(None)):
-        raise InputError(f"allow_code must be True or False, not {consent!r}.")
+    for name in ("allow_code", "stream", "prompt_cache"):
+        if type(value := options.get(name)) not in (bool, type(None)):
+            raise InputError(f"{name} must be True or False, not {value!r}.")
     for name in ("timeout", "max_cost"):
         if (value := options.get(name)) is not None and not 0 < value < math.inf:
             raise InputError(f"{_flag(name)} must be a positive number, not {value}.")
@@ -92,6 +98,35 @@ def check_options(options: Mapping[str, Any], shape: type) -> None:
 def names(given: Names | None) -> tuple[str, ...]:
     listed = [given] if isinstance(given, str | os.PathLike) else given or ()
     return tuple(os.fspath(one) for one in listed)
+
+
+def with_urls(
+    models: Sequence[str], urls: Names | None, config: Config
+) -> list[tuple[str, str | None]]:
+    """Each model with its server. A model that has none, such as a baseline, takes no URL."""
+    served = [
+        place
+        for place, model in enumerate(models)
+        if not models[1:] or providers.is_remote(_entry(model, config).model or model)
+    ]
+    given = names(urls)
+    if given[1:] and len(given) != len(served):
+        raise InputError(
+            f"--base-url is given {len(given)} times, for {count(len(served), 'model')} with a "
+            "server. Give it once for all, or once for each --model, in the same order."
+        )
+    by_place = dict(zip(served, cycle(given)))
+    return list(dict.fromkeys((model, by_place.get(n)) for n, model in enumerate(models)))
+
+
+def _entry(model: str, config: Config) -> ModelEntry:
+    return config.models.get(model, ModelEntry())
+
+
+def _one_url(options: ModelOptions | ResumeOptions) -> str | None:
+    if (urls := names(options.get("base_url")))[1:]:
+        raise InputError(f"--base-url is given {len(urls)} times, for one model. Give it once.")
+    return urls[0] if urls else None
 
 
 def settings(suites: tuple[str, ...], model: str, options: RunOptions, config: Config) -> Settings:
@@ -136,18 +171,18 @@ def effort(*layers: Mapping[str, Any]) -> Effort:
 
 
 def usual_effort(model: str, config: Config) -> list[Mapping[str, Any]]:
-    return [asdict(config.models.get(model, ModelEntry())), asdict(config.defaults)]
+    return [asdict(_entry(model, config)), asdict(config.defaults)]
 
 
 def model_spec(model: str, options: ModelOptions, config: Config) -> ModelSpec:
     """The model's entry in the config file, if it has one, with the options laid over it."""
     if config.models and model not in config.models and "/" not in model:
         raise unknown("model", model, config.models, "Or name one as PROVIDER/NAME.")
-    entry = config.models.get(model, ModelEntry())
+    entry = _entry(model, config)
     sampling = {name: getattr(entry, name) for name in SAMPLING} | _given(options.get("sampling"))
     spec = ModelSpec(
         name=entry.model or model,
-        base_url=options.get("base_url") or entry.base_url,
+        base_url=_one_url(options) or entry.base_url,
         key_env=options.get("key_env") or entry.key_env,
         sampling=_given(sampling),
         extra_body={**entry.extra_body, **(options.get("extra_body") or {})},
@@ -176,11 +211,11 @@ def reconnected(stored: Settings, options: ResumeOptions, config: Config) -> Set
     """With the headers that were not stored, and the server's new address if it has moved."""
     models = {}
     for role, spec in stored.models.items():
-        entry = config.models.get(spec.alias or "", ModelEntry())
+        entry = _entry(spec.alias or "", config)
         headers = {name: text or entry.headers.get(name) for name, text in spec.headers.items()}
         url = spec.base_url
         if url == stored.models["agent"].base_url:
-            url = options.get("base_url") or url
+            url = _one_url(options) or url
             headers |= options.get("headers") or {}
         spec = replace(spec, base_url=url, headers=headers)
         models[role] = spec if spec.name == REPLAYED else providers.resolve(spec)

@@ -56,10 +56,8 @@ def plan_runs(
     if not (models := models or arguments.names(config.defaults.model)):
         raise InputError("Name a model with --model, or as `model` in callgauge.toml's [defaults].")
     plans = []
-    for model in dict.fromkeys(models):
-        own = options
-        if models[1:] and model not in config.models and not providers.is_remote(model):
-            own = {**options, "base_url": None}  # So that a baseline can run beside a server.
+    for model, url in arguments.with_urls(models, options.get("base_url"), config):
+        own: RunOptions = {**options, "base_url": url}
         effort = arguments.effort(options, *arguments.usual_effort(model, config))
         settings = arguments.settings(suites, model, own, config)
         plans.append(make_plan(settings, effort, allow_code=bool(options.get("allow_code"))))
@@ -221,6 +219,7 @@ def describe_suite(jobs: list[Job], settings: Settings) -> SuitePlan:
         episodes=len(jobs) * settings.trials,
         fingerprint=suite.fingerprint() | roles,
         defects=defects,
+        disputes={name: why for name, why in suite.disputes.items() if name in tasks},
         caveats=tuple(dict.fromkeys(text for mode in modes for text in suite.caveats(mode))),
         capability=suite.capability,
         by_cluster=suite.by_cluster,

@@ -70,7 +70,13 @@ def gather_sampling(flags: dict[str, Any]) -> dict[str, Any]:
 
 
 server = together(
-    click.option("--base-url", metavar="URL", help="Its server, such as http://localhost:8000/v1."),
+    click.option(
+        "--base-url",
+        metavar="URL",
+        multiple=True,
+        help="Its server, such as http://localhost:8000/v1. With several models, one for all or "
+        "one for each.",
+    ),
     click.option("--key-env", metavar="VAR", help="Its key's variable, if not the usual one."),
 )
 
@@ -85,6 +91,7 @@ requests = together(
     ),
     click.option("--max-retries", type=int, metavar="N", help="Further attempts at a request."),
     click.option("--timeout", type=float, metavar="SECONDS", help="The limit of one attempt."),
+    click.option("--stream/--no-stream", default=None, help="Ask for streamed replies."),
 )
 
 attempt = together(
@@ -96,6 +103,11 @@ attempt = together(
     ),
     click.option(
         "--max-cost", type=float, metavar="DOLLARS", help="Stop the run, resumably, at this cost."
+    ),
+    click.option(
+        "--prompt-cache/--no-prompt-cache",
+        default=None,
+        help="Ask the vendor to cache the prompts of multi-turn episodes. [default: on]",
     ),
     click.option(
         "--errors",

@@ -97,6 +97,8 @@ class Request(Struct, frozen=True):
     """The suite's defaults, by their Chat Completions names. The user's settings override them."""
     form: Json | None = None
     """A JSON Schema that the prompt asks the reply to fit. The embedded model is held to it."""
+    conversation: str = ""
+    """A key that requests share if each will repeat the last, so that a server may cache them."""
 
 
 class Reply(Struct, frozen=True, omit_defaults=True):

@@ -57,6 +57,8 @@ class Environment(ABC):
     An exception leaves the episode without a score. So a mistake of the agent's must never raise.
     """
 
+    multi_turn: bool = False
+    """Whether its requests repeat earlier ones and add to them, which makes caching pay."""
     observations: Sequence[str] = ()
     """The bare results of the calls that were run so far."""
     legacy: Any = None

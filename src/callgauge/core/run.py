@@ -46,6 +46,8 @@ class ModelSpec(Struct, frozen=True, omit_defaults=True):
     alias: str | None = None
     """The name of its entry in the config file, if it came from one. In an imported run: the name
     that the files give the model."""
+    hashes: dict[str, str] = {}
+    """Of what its name does not pin down, such as the weights in a file or a chat template."""
 
     @property
     def shown_name(self) -> str:
@@ -79,6 +81,9 @@ class Effort(Struct, frozen=True):
     """Seconds for one attempt, from connecting to the last byte."""
     max_cost: float | None = None
     """In US dollars, for all attempts at the run together."""
+    stream: bool = False
+    prompt_cache: bool = True
+    """Whether servers that cache only on request are asked to, in multi-turn episodes."""
 
 
 class SuitePlan(Struct, frozen=True, omit_defaults=True):
@@ -92,6 +97,8 @@ class SuitePlan(Struct, frozen=True, omit_defaults=True):
     fingerprint: dict[str, str]
     defects: dict[str, str] = {}
     """The known defective tasks among those that the run plays."""
+    disputes: dict[str, str] = {}
+    """Likewise, those whose answers are disputed."""
     caveats: tuple[str, ...] = ()
     capability: str = ""
     by_cluster: bool = False
@@ -138,6 +145,8 @@ class Header(Struct, frozen=True, omit_defaults=True):
     former_urls: tuple[str, ...] = ()
     """Where the agent's server stood when earlier replies came, if it has moved."""
     against: Against | None = None
+    remarks: tuple[str, ...] = ()
+    """What a reader of the scores should know of how the model was asked."""
 
     def as_played(self) -> "Header":
         """With the plan cut down to the sample that an early stop left."""

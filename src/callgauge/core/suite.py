@@ -94,6 +94,8 @@ class Suite(ABC, Generic[Data]):
     """The absolute path of the user's file that it was read from, if it was."""
     defects: Mapping[str, str] = {}
     """The tasks that no reply can pass, and why."""
+    disputes: Mapping[str, str] = {}
+    """The tasks whose answers are publicly disputed, each with the objection and its source."""
     partial_credit: Mapping[str, float] = {}
     """The best score of those defects where it is more than 0."""
 

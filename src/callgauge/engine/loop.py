@@ -16,7 +16,7 @@ from callgauge.core.episode import Ending, Episode, Fault, Key
 from callgauge.core.errors import CallgaugeError, FatalRequestError, StorageError
 from callgauge.core.journal import Journal
 from callgauge.core.services import service
-from callgauge.core.suite import Suite, Task
+from callgauge.core.suite import Suite, Task, content_hash
 from callgauge.core.text import brief
 from callgauge.core.verdict import Kind, Mistake, Verdict
 from callgauge.engine.record import Record
@@ -64,6 +64,8 @@ async def play(job: Job, models: Mapping[Role, Model], journal: Journal) -> Epis
     record = Record()
     try:
         async with await place(job.suite), job.suite.environment(job.task, context) as environment:
+            if environment.multi_turn:
+                _name_conversations(job, seats)
             outcome = await _converse(job, environment, seats["agent"], record)
             outcome = replace(outcome, verdict=outcome.verdict and _checked(outcome.verdict))
             record.observations = tuple(environment.observations)
@@ -74,6 +76,12 @@ async def play(job: Job, models: Mapping[Role, Model], journal: Journal) -> Epis
         outcome = _Outcome(Ending.ERROR, fault=_classify(error))
     usage = {role: seat.usage for role, seat in seats.items() if seat.usage.replies}
     return _episode(job, outcome, record, usage)
+
+
+def _name_conversations(job: Job, seats: Mapping[Role, Seat]) -> None:
+    """A judge has none: each of its requests stands alone."""
+    for role in seats.keys() - {"judge"}:
+        seats[role].conversation = content_hash(repr((*job.key, role)).encode())
 
 
 async def place(suite: Suite[Any]) -> AbstractAsyncContextManager[object]:

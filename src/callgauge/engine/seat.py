@@ -32,6 +32,7 @@ class Seat:
         self._model = model
         self._journal = journal
         self.usage = Usage()
+        self.conversation = ""
 
     async def complete(self, request: Request) -> Reply:
         reply = await self._journal.once(self._role, Reply, lambda: self._ask(request))
@@ -67,6 +68,8 @@ class Seat:
             raise
 
     async def _ask(self, request: Request) -> Reply:
+        if self.conversation:
+            request = replace(request, conversation=self.conversation)
         try:
             reply = await self._model.complete(request)
         except RequestError as error:

@@ -10,28 +10,14 @@ from msgspec.structs import replace
 
 from callgauge.core.chat import Model
 from callgauge.core.run import Effort, ModelSpec
-from callgauge.core.version import VERSION
-from callgauge.models import access, providers
-from callgauge.models.endpoint import Endpoint
-from callgauge.models.http import Http
+from callgauge.models import providers
+from callgauge.models.opening import open_endpoint
 from callgauge.models.pacing import Paced
 from callgauge.models.pricing import Budget, Priced, Tariff
 from callgauge.models.retrying import Retrying
-from callgauge.models.wire import Api
-from callgauge.models.wire.anthropic import Anthropic
-from callgauge.models.wire.chat import Chat
-from callgauge.models.wire.gemini import Gemini
-from callgauge.models.wire.responses import Responses
 
 if TYPE_CHECKING:
     from callgauge.models.python.agent import Session
-
-_APIS: dict[providers.ApiName, type[Api]] = {
-    "chat": Chat,
-    "responses": Responses,
-    "anthropic": Anthropic,
-    "gemini": Gemini,
-}
 
 
 class Connection(Struct, frozen=True):
@@ -58,29 +44,15 @@ async def connect(
         return
     async with AsyncExitStack() as stack:
         model: Model
-        if provider := providers.PROVIDERS.get(provider_name):
-            is_needed = provider.needs_key and not access.is_loopback(spec.base_url or "")
-            key = access.find_key(spec.key_env or "", is_needed)
-            model = _endpoint(spec, _APIS[provider.api], key, effort, stack)
+        if providers.is_remote(spec.name):
+            model = await stack.enter_async_context(open_endpoint(spec, effort))
         else:
             from callgauge.models import local
 
             url, key = await stack.enter_async_context(local.serve(name))
-            served = _endpoint(replace(spec, base_url=url), Chat, key, effort, stack)
+            endpoint = open_endpoint(replace(spec, base_url=url), effort, key=key)
+            served = await stack.enter_async_context(endpoint)
             model, effort = local.ToolsByGrammar(served), replace(effort, concurrency=1)
         # Retries go outside, so that a request that is waiting takes up no place at the server.
         pace = Paced(Priced(model, tariff, budget), effort.concurrency)
         yield Connection(Retrying(pace, effort.max_retries), pace)
-
-
-def _endpoint(
-    spec: ModelSpec, wire: type[Api], key: str, effort: Effort, stack: AsyncExitStack
-) -> Endpoint:
-    base, mark, query = (spec.base_url or "").partition("?")
-    api = wire(providers.split(spec.name)[1], base.rstrip("/"))
-    extra = access.expand_headers(spec.headers)
-    headers = {"Content-Type": "application/json", "User-Agent": f"callgauge/{VERSION}"}
-    by_name = {name.lower(): value for name, value in (headers | api.headers(key) | extra).items()}
-    http = Http(api.url() + mark + query, by_name, effort.timeout)
-    stack.push_async_callback(http.close)
-    return Endpoint(spec, api, http, key, access.Redactor([key, *extra.values()]))

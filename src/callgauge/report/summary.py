@@ -132,6 +132,7 @@ def _caveats(summary: Summary) -> Iterator[Text]:
             yield plain(f"{name} is not comparable with published scores, for the reasons below.")
     for text, suites in summary.caveats.items():
         yield plain(f"{some(suites)}: {text}", "yellow")
+    yield from (plain(remark, "yellow") for remark in summary.remarks)
     for reason in dict.fromkeys(summary.skipped.values()):
         suites = [name for name, why in summary.skipped.items() if why == reason]
         yield plain(f"Left out {some(suites)}. {reason}", "yellow")

@@ -34,6 +34,8 @@ class Defaults(Struct, frozen=True):
     max_retries: Annotated[int, Meta(ge=0)] | None = None
     timeout: Annotated[float, Meta(gt=0)] | None = None
     max_cost: Annotated[float, Meta(gt=0)] | None = None
+    stream: bool | None = None
+    prompt_cache: bool | None = None
 
 
 class ModelEntry(Struct, frozen=True):
@@ -49,6 +51,8 @@ class ModelEntry(Struct, frozen=True):
     extra_body: Json = {}
     headers: dict[str, str] = {}
     concurrency: Count | None = None
+    stream: bool | None = None
+    prompt_cache: bool | None = None
     vendor: str | None = None
     open: bool | None = None
     """Whether its weights are public. This and `vendor` are only for display."""

@@ -49,6 +49,8 @@ class SimulatedUser:
 
 
 class Agent(Environment):
+    multi_turn = True
+
     def __init__(
         self,
         problem: Problem,

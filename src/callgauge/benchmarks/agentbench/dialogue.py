@@ -49,6 +49,8 @@ def forfeited(mistake: Mistake) -> Finish:
 class Dialogue(Environment):
     """One conversation of some rounds. Each request to the agent is a round, valid or not."""
 
+    multi_turn = True
+
     def __init__(self, mode: Mode, rounds: int, tools: Sequence[Tool] = ()) -> None:
         self.mode, self.rounds = mode, rounds
         self.round = 0

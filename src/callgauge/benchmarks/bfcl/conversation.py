@@ -71,6 +71,8 @@ def read_step(reply: Message, mode: Mode) -> list[str]:
 class Conversation(Environment):
     """In each turn the agent calls tools, until it gives a reply without a readable call."""
 
+    multi_turn = True
+
     def __init__(
         self, turns: Sequence[Turn], functions: Sequence[Function], tools: Toolbox, mode: Mode
     ) -> None:

@@ -42,6 +42,7 @@ class Dialogue(Environment):
         self._mistake: Mistake | None = None
         self._excuse = ""
         self.observations: list[str] = []
+        self.multi_turn = bool(program) or self._scenario.is_long
 
     async def __aenter__(self) -> Self:
         if self._program:

@@ -58,6 +58,13 @@ class Scenario(Struct, frozen=True, omit_defaults=True):
     simulate: str = ""
     setup: tuple[Expected, ...] = ()
 
+    @property
+    def is_long(self) -> bool:
+        """Whether it takes more than one reply."""
+        first = self.turns[0]
+        replies = len(first.steps) + first.checks_the_end
+        return bool(self.simulate or self.turns[1:]) or replies > 1
+
 
 class Toolset:
     """The tools that a task offers. Tasks with the same ones share it."""

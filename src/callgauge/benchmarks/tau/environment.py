@@ -35,6 +35,8 @@ class World(Struct, frozen=True):
 
 
 class Conversation(Environment):
+    multi_turn = True
+
     def __init__(self, world: World, problem: Problem, context: Context) -> None:
         assert context.user
         self._world, self._criteria = world, problem.evaluation_criteria

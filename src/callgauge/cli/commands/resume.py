@@ -8,7 +8,9 @@ from callgauge.cli.output import play_and_report
 
 @click.command()
 @click.argument("run")
-@click.option("--base-url", metavar="URL", help="The new address, if the same server has moved.")
+@click.option(
+    "--base-url", metavar="URL", multiple=True, help="The new address, if the server has moved."
+)
 @options.requests
 @options.attempt
 @options.allow_code

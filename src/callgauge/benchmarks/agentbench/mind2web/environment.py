@@ -36,6 +36,8 @@ class Knockout:
 
 
 class Browsing(Dialogue):
+    multi_turn = False  # Each request shows another page.
+
     def __init__(self, step: Step, texts: Texts) -> None:
         super().__init__("prompt", rounds=len(step.right) + len(step.wrong))
         self._step, self._texts, self._knockout = step, texts, Knockout(step)
