@@ -6,30 +6,43 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from msgspec import Struct
+
 from callgauge.core.errors import InputError
 from callgauge.core.text import shorten, unknown
 from callgauge.sources import cached
 
 log = logging.getLogger(__name__)
 
-OWNER = "HuggingFaceTB"
-BUILT_IN = {
-    "SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
-    "SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
-    "SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
-}
-"""Each with its pinned revision. They are published as safetensors, and converted here."""
 
+class BuiltIn(Struct, frozen=True):
+    """A model that is published as safetensors, and converted here."""
+
+    owner: str
+    revision: str
+    template_file: str = "tokenizer_config.json"
+
+
+BUILT_IN = {
+    "granite-4.0-350m": BuiltIn(
+        "ibm-granite", "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2", "chat_template.jinja"
+    ),
+    "SmolLM2-135M-Instruct": BuiltIn("HuggingFaceTB", "12fd25f77366fa6b3b4b768ec3050bf629380bac"),
+    "SmolLM2-360M-Instruct": BuiltIn("HuggingFaceTB", "a10cc1512eabd3dde888204e902eca88bddb4951"),
+    "SmolLM2-1.7B-Instruct": BuiltIn("HuggingFaceTB", "31b70e2e869a7173562077fd711b654946d38674"),
+}
+
+_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 _PREFERRED = ("q8_0", "q4_k_m")
 _LATER_PART = re.compile(r"-(?!00001)\d{5}-of-\d{5}\.gguf$")
 
 
 def find(name: str) -> Path:
     """A built-in model, a GGUF file, or `OWNER/REPOSITORY[:PART OF A FILE NAME]` on the hub."""
-    short = name.lower().removeprefix(f"{OWNER.lower()}/").removesuffix("-instruct")
-    for model, revision in BUILT_IN.items():
+    for model, pinned in BUILT_IN.items():
+        short = name.lower().removeprefix(f"{pinned.owner.lower()}/").removesuffix("-instruct")
         if model.lower().removesuffix("-instruct") == short:
-            return _built_in(model, revision)
+            return _built_in(model, pinned)
     repository, _, wanted = name.partition(":")
     if (path := Path(name).expanduser()).is_file():
         return path
@@ -41,16 +54,18 @@ def find(name: str) -> Path:
     return _from_hub(repository, wanted)
 
 
-def _built_in(model: str, revision: str) -> Path:
+def _built_in(model: str, pinned: BuiltIn) -> Path:
+    repository, revision = f"{pinned.owner}/{model}", pinned.revision
+
     def make(target: Path) -> None:
         from huggingface_hub import hf_hub_download
 
         from callgauge.models.local import convert
 
         log.info("Fetching %s and converting it to GGUF (needed once)", model)
-        repository = f"{OWNER}/{model}"
         with _explaining(repository):
-            files = [hf_hub_download(repository, file, revision=revision) for file in convert.FILES]
+            names = (*_FILES, pinned.template_file)
+            files = [hf_hub_download(repository, name, revision=revision) for name in names]
         convert.to_gguf(Path(files[0]).parent, target)
 
     return cached(Path("models", f"{model}-{revision[:8]}-Q8_0.gguf"), make)
