@@ -6,7 +6,7 @@ from callgauge.api.contract import check_benchmark
 from callgauge.api.estimating import estimate
 from callgauge.api.exporting import export
 from callgauge.api.listing import list_runs, list_suites
-from callgauge.api.ranking import leaderboard
+from callgauge.api.ranking import leaderboard, model_card
 from callgauge.api.replaying import replay
 from callgauge.api.rescoring import rescore
 from callgauge.api.results import Run, load_run
@@ -47,6 +47,7 @@ __all__ = [
     "list_runs",
     "list_suites",
     "load_run",
+    "model_card",
     "replay",
     "rescore",
     "resume",

@@ -10,8 +10,18 @@ from rich.console import RenderableType
 from callgauge.report.terminal import plain, safe, table
 
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#=]|^[-+](?!\d)")
-# Where GitHub would make a link, an emoji or a mention, a word joiner goes between.
-_LINKING = re.compile(r"(?<=[@#:])(?=[\w/+-])|(?<=www)(?=\.)", re.IGNORECASE)
+# Where GitHub would make a link, an emoji or a mention, a word joiner goes between. It is
+# invisible, and spoils a name that is copied, so it goes nowhere else.
+_LINKING = re.compile(
+    r"""(?<=@)(?<![a-z0-9]@)(?=\w)                  # a mention
+    | (?<=@)(?=[\w.-]{0,253}\.[\w-]{0,63}[a-z])     # a mail address
+    | (?<=\#)(?=\d)                                 # an issue
+    | (?<=:)(?<![a-z0-9:]:)(?=[\w+-]+:)             # an emoji
+    | (?<=:)(?=//) | (?<=www)(?=\.)                 # a URL
+    """,
+    re.IGNORECASE | re.VERBOSE | re.ASCII,
+)
+_MODEL_NAME = re.compile(r"(?<!\S)([a-z][\w-]*/[\w./:@+-]+)(?!\S)", re.ASCII)
 
 
 class Line(Struct, frozen=True):
@@ -62,8 +72,17 @@ def _marked_up(part: Line | Table) -> str:
 
 
 def escape(text: str) -> str:
-    line = html.escape(" ".join(safe(text).split()), quote=False)
-    line = _MARKUP.sub(lambda m: "&#124;" if m[0] == "|" else f"\\{m[0]}", _LINKING.sub("\0", line))
+    # A name that looks like a link, such as `openai/@cf/meta/llama`, is set as code instead.
+    pieces = _MODEL_NAME.split(" ".join(safe(text).split()))
+    return "".join(
+        f"`{piece}`" if position % 2 and _LINKING.search(piece) else _escaped(piece)
+        for position, piece in enumerate(pieces)
+    )
+
+
+def _escaped(text: str) -> str:
+    line = _LINKING.sub("\0", html.escape(text, quote=False))
+    line = _MARKUP.sub(lambda m: "&#124;" if m[0] == "|" else f"\\{m[0]}", line)
     return line.replace("\0", "&#8288;")
 
 

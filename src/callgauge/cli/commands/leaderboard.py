@@ -9,6 +9,14 @@ from callgauge.cli.output import print_all, print_json, use_utf8
 @click.command()
 @click.argument("runs", metavar="[RUN]...", nargs=-1)
 @click.option("--by", metavar="COLUMN", help="Rank by a benchmark, capability, group or suite.")
+@click.option(
+    "--column",
+    "columns",
+    metavar="NAME",
+    multiple=True,
+    help="Print a table for a model card, with the official figures of this benchmark, group or "
+    "suite. Repeat it for more columns.",
+)
 @click.option("--html", type=Path, metavar="DIR", help="Also write a static site, DIR/index.html.")
 @click.option("--markdown", is_flag=True, help="Print Markdown.")
 @click.option("--csv", is_flag=True, help="Print CSV, a line for each score of each run.")
@@ -16,6 +24,7 @@ from callgauge.cli.output import print_all, print_json, use_utf8
 def leaderboard(
     runs: tuple[str, ...],
     by: str | None,
+    columns: tuple[str, ...],
     html: Path | None,
     markdown: bool,
     csv: bool,
@@ -30,6 +39,11 @@ def leaderboard(
 
     if markdown + csv + as_json > 1:
         raise click.UsageError("Choose one of --markdown, --csv and --json.")
+    if columns:
+        if by or html:
+            raise click.UsageError("--column ranks nothing, so it goes without --by and --html.")
+        _print_card(runs, columns, markdown, csv, as_json)
+        return
     board = ranking.leaderboard(runs, by=by)
     if html:
         from callgauge.report.web import page
@@ -47,3 +61,20 @@ def leaderboard(
         print(document.as_markdown(report.sections(board)))
     else:
         print_all(document.in_terminal(report.sections(board)))
+
+
+def _print_card(
+    runs: tuple[str, ...], columns: tuple[str, ...], markdown: bool, csv: bool, as_json: bool
+) -> None:
+    from callgauge.api import ranking
+    from callgauge.report import card, document
+
+    if markdown or csv:
+        use_utf8()
+        print(
+            ranking.model_card(runs, columns=columns, format="csv" if csv else "markdown"), end=""
+        )
+    elif as_json:
+        print_json(ranking.official_figures(runs, columns))
+    else:
+        print_all(document.in_terminal(card.sections(ranking.official_figures(runs, columns))))
