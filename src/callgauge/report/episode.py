@@ -1,7 +1,7 @@
 """Single episodes in the terminal: what was said, what was expected, and the difference."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from rich.console import RenderableType
 from rich.padding import Padding
@@ -9,6 +9,7 @@ from rich.text import Text
 
 from callgauge.core.chat import Message, Tool
 from callgauge.core.episode import Ending, Episode
+from callgauge.core.run import SuitePlan
 from callgauge.core.verdict import Mistake
 from callgauge.report import notes
 from callgauge.report.terminal import plain, table
@@ -18,7 +19,7 @@ _WORDS = {0.0: "failed", 1.0: "passed"}
 _COLOURS = {"system": "magenta", "user": "blue", "assistant": "green", "tool": "yellow"}
 
 
-def render(episode: Episode) -> Iterator[RenderableType]:
+def render(episode: Episode, plan: SuitePlan) -> Iterator[RenderableType]:
     trial = f", trial {episode.trial + 1}" if episode.trial else ""
     where = plain(f" ({episode.suite}, {episode.mode} mode{trial}): ")
     yield Text.assemble(plain(episode.task, "bold"), where, _result(episode))
@@ -35,9 +36,21 @@ def render(episode: Episode) -> Iterator[RenderableType]:
     elif fault := episode.fault:
         yield from _block(f"error in {fault.source}", fault.message, "red")
     yield from _block("notes", "\n".join(f"Replies {notes.explain(n)}." for n in episode.notes))
+    for mark in _marks(episode, plan):
+        yield from ("", plain(mark, "yellow"))
 
 
-def failures(episodes: Iterable[Episode]) -> RenderableType:
+def _marks(episode: Episode, plan: SuitePlan) -> Iterator[str]:
+    """Sentences outside any table or block, so that the link to a source is never folded."""
+    for word, reasons in (("defective", plan.defects), ("disputed", plan.disputes)):
+        if why := reasons.get(episode.task):
+            yield f"{episode.suite} {episode.task} is {word}: {why}"
+
+
+def failures(
+    episodes: Iterable[Episode], plans: Mapping[str, SuitePlan]
+) -> Iterator[RenderableType]:
+    marks: dict[str, None] = {}
     listed = table("Task", "Failure", "Reason")
     listed.columns[0].no_wrap = listed.columns[1].no_wrap = True
     for episode in episodes:
@@ -46,7 +59,10 @@ def failures(episodes: Iterable[Episode]) -> RenderableType:
             listed.add_row(plain(task), plain("error", "red"), plain(fault.message))
         elif mistake := episode.verdict and episode.verdict.mistake:
             listed.add_row(plain(task), mistake.kind.replace("_", " "), plain(mistake.reason))
-    return listed if listed.rows else "No episode has failed."
+        marks |= dict.fromkeys(_marks(episode, plans[episode.suite]))
+    yield listed if listed.rows else "No episode has failed."
+    for mark in marks:
+        yield from ("", plain(mark, "yellow"))
 
 
 def _result(episode: Episode) -> Text:

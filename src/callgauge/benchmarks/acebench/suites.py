@@ -6,6 +6,7 @@ from typing import Self
 
 from callgauge.benchmarks.acebench import gold, prompts, requests, special, tasks, upstream
 from callgauge.benchmarks.acebench.agent import Agent, SimulatedUser
+from callgauge.benchmarks.acebench.disputes import DISPUTES
 from callgauge.benchmarks.acebench.environment import Normal, Special
 from callgauge.benchmarks.acebench.prompts import Origin, Prompts
 from callgauge.benchmarks.acebench.tasks import Category, Lines
@@ -88,6 +89,7 @@ class _Suite(Suite[Lines]):
         self.by_cluster = category.has_dialogues
         self.needs = ("user",) if category.name == "agent_multi_turn" else ()
         self.defects = DEFECTS.get(self.name, {})
+        self.disputes = DISPUTES.get(self.name, {})
 
     def with_options(self, options: Options) -> Self:
         suite = copy.copy(self)

@@ -10,6 +10,7 @@ import msgspec
 
 from callgauge.benchmarks.tau import prompts, toolkit
 from callgauge.benchmarks.tau.airline import Airline
+from callgauge.benchmarks.tau.disputes import DISPUTES
 from callgauge.benchmarks.tau.environment import STOP, Conversation, World
 from callgauge.benchmarks.tau.prompts import Origin
 from callgauge.benchmarks.tau.retail import Retail
@@ -55,6 +56,7 @@ class DomainSuite(Suite[Problem]):
     def __init__(self, domain: Domain, size: int, about: str, uses: tuple[Role, ...] = ()) -> None:
         self.name, self.about, self.uses = f"tau/{domain}", about, uses
         self._domain, self._options, self._is_unjudged = domain, Options(), False
+        self.disputes = DISPUTES.get(self.name, {})
         self._choose([str(number) for number in range(size)])
 
     def _choose(self, ids: list[str]) -> None:

@@ -18,6 +18,7 @@ def show(run: str, task: str | None, failures: bool, as_json: bool) -> None:
 
     from callgauge import api
     from callgauge.report import episode as report
+    from callgauge.store import RunReader
 
     loaded = api.load_run(run)
     if task is None and not failures:
@@ -26,9 +27,15 @@ def show(run: str, task: str | None, failures: bool, as_json: bool) -> None:
     episodes = (
         one for one in loaded.episodes(task) if not failures or (one.is_scored and not one.passed)
     )
+    plans = {plan.name: plan for plan in RunReader(loaded.path).header().suites}
     if as_json:
-        print_json(asdict(loaded.summary) | {"selected": list(episodes)})
+        marks = {
+            "defects": {name: plan.defects for name, plan in plans.items() if plan.defects},
+            "disputes": {name: plan.disputes for name, plan in plans.items() if plan.disputes},
+        }
+        print_json(asdict(loaded.summary) | marks | {"selected": list(episodes)})
     elif task is None:
-        print_all([report.failures(episodes)])
+        print_all(report.failures(episodes, plans))
     else:
-        print_all([part for one in episodes for part in ("", *report.render(one))][1:])
+        parts = [part for one in episodes for part in ("", *report.render(one, plans[one.suite]))]
+        print_all(parts[1:])

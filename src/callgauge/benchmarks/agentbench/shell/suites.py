@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from callgauge.benchmarks.agentbench import upstream
 from callgauge.benchmarks.agentbench.shell import gold, tasks
+from callgauge.benchmarks.agentbench.shell.disputes import DISPUTES
 from callgauge.benchmarks.agentbench.shell.environment import Shell
 from callgauge.benchmarks.agentbench.shell.image import IMAGE
 from callgauge.benchmarks.agentbench.shell.prompts import PROMPTS
@@ -40,6 +41,7 @@ class ShellSuite(AgentBenchSuite[Problem]):
         self.about = "Questions and chores in a Linux shell" + (" (development)" if is_dev else "")
         self.by_name_only = self._is_dev = is_dev
         self.defects = _DEV_DEFECTS if is_dev else _DEFECTS
+        self.disputes = DISPUTES.get(self.name, {})
 
     def lacks(self) -> str | None:
         try:

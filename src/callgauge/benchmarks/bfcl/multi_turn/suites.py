@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from callgauge.benchmarks.bfcl import wheel
+from callgauge.benchmarks.bfcl.disputes import DISPUTES
 from callgauge.benchmarks.bfcl.multi_turn import tasks
 from callgauge.benchmarks.bfcl.multi_turn.tasks import Category, Lines
 from callgauge.core.chat import Mode
@@ -20,6 +21,7 @@ class MultiTurnSuite(Suite[Lines]):
         self.name = f"bfcl/{category.name}"
         self.capability = capability
         self.about = about
+        self.disputes = DISPUTES.get(self.name, {})
 
     def tasks(self, mode: Mode) -> Sequence[Task[Lines]]:
         return tasks.load(self.category)

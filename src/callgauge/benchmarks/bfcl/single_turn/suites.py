@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from callgauge.benchmarks.bfcl import requests, wheel
+from callgauge.benchmarks.bfcl.disputes import DISPUTES
 from callgauge.benchmarks.bfcl.formats import VARIED
 from callgauge.benchmarks.bfcl.single_turn import gold, tasks
 from callgauge.benchmarks.bfcl.single_turn.environment import SingleTurn
@@ -73,6 +74,7 @@ class SingleTurnSuite(Suite[Lines]):
         self.capability = _CAPABILITIES[category.name.removeprefix("live_").partition("_")[0]]
         self.floor = float(category.expects == "no call")
         self.defects = DEFECTS.get(category.name, {})
+        self.disputes = DISPUTES.get(self.name, {})
 
     def caveats(self, mode: Mode) -> Sequence[str]:
         if self.category.retired:
