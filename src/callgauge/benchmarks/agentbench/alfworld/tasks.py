@@ -15,8 +15,9 @@ FC_TEST = PINS["fc/data/alfworld/new_std.json"]
 PAPER_TEST = PINS["paper/data/alfworld/standard.json"]
 DEV = PINS["paper/data/alfworld/dev.json"]
 
-# ALFWorld's own download now has a newer grammar, whose commands differ. ExpeL keeps version 2.1.1.
-_REPOSITORY, _COMMIT = "LeapLabTHU/ExpeL", "5d92a27c5b071362e77b9701ec0d1ed9e12dc51f"
+# ALFWorld's own download now has a newer grammar, whose commands differ. ExpeL keeps version 2.1.1
+# in the history of its main branch, whose tip has deleted the games.
+_REPOSITORY, _COMMIT = "LeapLabTHU/ExpeL", "609aa56355f7ebc538bae102c77ece0147341c8a"
 
 
 class Game(Struct, frozen=True):
