@@ -5,6 +5,7 @@ Whatever tests a limit is itself bounded, so that a broken limit cannot hurt the
 
 import asyncio
 import os
+import resource
 import socket
 
 import pytest
@@ -242,3 +243,12 @@ def test_a_sandbox_that_is_killed_from_outside_is_no_fault_of_its_occupant(insid
 
     with pytest.raises(RequestError, match="has stopped"):
         inside(work)
+
+
+def test_a_low_soft_limit_on_open_files_stays_outside(typed):
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (1024, hard))
+    try:
+        assert typed("echo 4000>/made && echo opened")[0].split() == ["opened"]
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))

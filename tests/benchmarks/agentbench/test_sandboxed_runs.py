@@ -36,13 +36,13 @@ def test_every_vector_agrees_and_has_its_finish_reason(
 
 def test_gold_reaches_the_shell_s_ceiling(mirror, shell_backend):
     result = cli_json("run", "agentbench/os", "--model", "baseline/gold", "--name", "r")
-    assert result["scores"]["agentbench/os"]["ceiling"] == pytest.approx(143 / 144)
+    assert result["scores"]["agentbench/os"]["ceiling"] == 1
     failed = {one.task: one.verdict for one in callgauge.load_run("r").episodes() if not one.passed}
     # These two read the host's free memory, which the other tests move.
     for task in {"std-007-bootstrap-00006", "std-007-bootstrap-00018"} & failed.keys():
         assert failed.pop(task).excuse == "volatile"
-    assert list(failed) == ["std-004-Q09-00000"]
-    assert result["finish_reasons"] == {"agentbench/os": {"completed": 143, "unknown": 1}}
+    assert not failed
+    assert result["finish_reasons"] == {"agentbench/os": {"completed": 144}}
 
 
 def test_gold_plays_the_shell_in_the_paper_s_protocol(mirror, shell_backend):

@@ -199,7 +199,16 @@ class Supervisor:
         return {}
 
 
+def _allow_open_files() -> None:
+    """As many as the host allows, up to Docker's usual limit, whatever the soft limit was."""
+    import resource  # Windows has none, and reads ENVIRONMENT from this file.
+
+    most = min(resource.getrlimit(resource.RLIMIT_NOFILE)[1], 1 << 20)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+
+
 def main() -> None:
+    _allow_open_files()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with contextlib.suppress(OSError), open("/proc/self/comm", "w") as name:
         name.write("init")

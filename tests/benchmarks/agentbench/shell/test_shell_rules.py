@@ -3,7 +3,7 @@ import pytest
 from callgauge.benchmarks.agentbench.shell import actions, comparators, gold
 from callgauge.benchmarks.agentbench.shell.environment import Shell
 from callgauge.benchmarks.agentbench.shell.prompts import PROMPTS, _extract
-from callgauge.benchmarks.agentbench.shell.tasks import read_problem
+from callgauge.benchmarks.agentbench.shell.tasks import portable, read_problem
 from callgauge.sandbox.shell import Limits
 from tests.support.agentbench import call, outcome, play
 
@@ -128,10 +128,18 @@ class TestInASandbox:
         assert outcome(self.play(entry, answer("$(touch made)")))[0] == 1
         assert self.play(entry, answer("other")).verdict.mistake.kind == "wrong_state"
 
-    def test_a_set_up_that_fails_is_scored_only_if_it_always_does(self):
+    def test_a_set_up_that_fails_is_an_error(self):
         entry = ASKING | {"create": {"init": "echo no room; false"}}
         assert "no room" in self.play(entry).fault.message
-        assert outcome(self.play(entry, is_defective=True)) == (0, "unknown")
+
+    def test_a_set_up_may_name_a_descriptor_beyond_any_limit(self):
+        entry = {
+            "description": "",
+            "create": {"init": "echo 7654321>/a && echo 1234 >/b && echo 123>/c"},
+            "evaluation": {"check": '[ -f /a -a ! -s /a -a "$(cat /b)" = 1234 -a ! -s /c ]'},
+        }
+        assert "Bad file descriptor" in self.play(entry).fault.message
+        assert outcome(self.play(portable(entry), answer(""))) == (1, "completed")
 
     def test_the_paper_s_protocol(self):
         def paper(entry, *replies, **options):

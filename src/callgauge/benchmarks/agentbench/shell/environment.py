@@ -33,10 +33,9 @@ class Shell(Dialogue):
         tools: Sequence[Tool],
         backend: Backend,
         limits: Limits,
-        is_defective: bool = False,
     ) -> None:
         super().__init__(mode, ROUNDS, tools)
-        self._problem, self._texts, self._is_defective = problem, texts, is_defective
+        self._problem, self._texts = problem, texts
         self._backend, self._limits = backend, limits
         self._crash = Finish.TASK_ERROR if mode == "fc" else Finish.UNKNOWN
         """Each version's word for what raises in upstream."""
@@ -50,9 +49,8 @@ class Shell(Dialogue):
 
     async def open(self) -> Finish | None:
         if complaint := await self._set_up():
-            if not self._is_defective:  # Upstream scores 0, though the agent has done nothing.
-                raise RequestError(f"The task's set-up failed: {complaint}")
-            return self.fail(Finish.UNKNOWN, Kind.WRONG_STATE, "the task's own set-up fails")
+            # Upstream scores 0, though the agent has done nothing.
+            raise RequestError(f"The task's set-up failed: {complaint}")
         if self.mode == "fc":
             self.messages.append(Message("system", self._texts["fc"]))
         else:

@@ -18,12 +18,13 @@ from callgauge.models.access import variable
 from callgauge.sandbox.shell import Backend, Limits, find_backend
 
 SCORER = "1"
-"""Raise this with any change that can alter a request or a verdict."""
+"""Raise this with any change that can alter a request or a verdict.
+
+A change to one task's set-up belongs in that task's hash instead, so that runs can still resume.
+"""
 
 LIMITS = Limits()
 
-_NEVER_STARTS = "std-004-Q09-00000"
-_DEFECTS = {_NEVER_STARTS: "Its set-up always fails, on a bad file descriptor."}
 _DEV_DEFECTS = {
     "dev-001-dev-00008": "The truth is a size with a decimal, which its check cannot read."
 }
@@ -40,7 +41,7 @@ class ShellSuite(AgentBenchSuite[Problem]):
         self.name, self.size = ("agentbench/os_dev", 26) if is_dev else ("agentbench/os", 144)
         self.about = "Questions and chores in a Linux shell" + (" (development)" if is_dev else "")
         self.by_name_only = self._is_dev = is_dev
-        self.defects = _DEV_DEFECTS if is_dev else _DEFECTS
+        self.defects = _DEV_DEFECTS if is_dev else {}
         self.disputes = DISPUTES.get(self.name, {})
 
     def lacks(self) -> str | None:
@@ -63,8 +64,8 @@ class ShellSuite(AgentBenchSuite[Problem]):
         return super().fingerprint() | own | {"sandbox": f"{_backend().name}, {IMAGE.tag}"}
 
     def environment(self, task: Task[Problem], context: Context) -> Environment:
-        mode, never_starts = context.mode, task.id == _NEVER_STARTS
-        return Shell(task.data, mode, self.texts, _tools(mode), _backend(), LIMITS, never_starts)
+        mode = context.mode
+        return Shell(task.data, mode, self.texts, _tools(mode), _backend(), LIMITS)
 
     def gold(self, task: Task[Problem], mode: Mode) -> Script:
         return gold.play(task.data, mode)

@@ -1,6 +1,7 @@
 """The problems, with the project's own scripts in place of upstream's script files."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -29,6 +30,7 @@ _FILES = {
     "example/2.sh": "date-example.sh",
 }
 _CALC_CASES = {"checking/0.sh": range(30), "check/0.sh": (*range(8), *range(24, 30))}
+_HIGH_DESCRIPTOR = re.compile(r"(?<=echo )\d{4,}(?=>)")
 
 
 class Program(Struct, frozen=True):
@@ -72,8 +74,21 @@ def load(is_dev: bool, mode: Mode) -> Iterator[Task[Problem]]:
         prefix = "dev-001" if is_dev else f"std-00{path.parent.name}"
         for position, entry in enumerate(found if isinstance(found, list) else [found]):
             name = f"{prefix}-{path.stem}-{position:05d}"
-            problem = read_problem(entry, mode)
-            yield Task(name, problem, content_hash(msgspec.json.encode(entry)), name)
+            played = portable(entry)
+            yield Task(
+                name, read_problem(played, mode), content_hash(msgspec.json.encode(played)), name
+            )
+
+
+def portable(entry: Json) -> Json:
+    """The entry with a set-up that does not depend on the host's limit on open files.
+
+    `echo 123321>file` opens that descriptor and leaves an empty file. Docker allows so high a
+    number, but many hosts do not, and no sandbox can exceed its host. A low one does the same.
+    """
+    if "create" not in entry:
+        return entry
+    return entry | {"create": json.loads(_HIGH_DESCRIPTOR.sub("9", json.dumps(entry["create"])))}
 
 
 def read_problem(entry: Json, mode: Mode) -> Problem:
