@@ -107,6 +107,8 @@ MARKED = [
     ("granite", each(item, "<tool_call>[", ", ", "]")),
     ("phi4_mini_json", each(item, "<|tool_call|>[", ", ", "]<|/tool_call|>")),
     ("phi4_mini_json", each(item, "functools[", ", ", "]")),
+    ("jamba", each(item, "<tool_calls>[", ", ", "]</tool_calls>")),
+    ("nemotron_json", each(item, "<TOOLCALL>[", ", ", "]</TOOLCALL>")),
     ("pythonic", each(python, "<|python_start|>[", ", ", "]<|python_end|>")),
     ("kimi_k2", each(kimi, "<|tool_calls_section_begin|>", "", "<|tool_calls_section_end|>")),
     ("deepseek_v3", deepseek_calls("function{sep}{name}\n```json\n{arguments}\n```")),

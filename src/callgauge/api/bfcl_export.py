@@ -36,7 +36,8 @@ def export_bfcl(
             left_out[reason] += 1
             continue
         name = model or (f"{usual.removesuffix('-FC')}-FC" if episode.mode == "fc" else usual)
-        path = Path(folder, "result", name.replace("/", "_"), results.path_of(episode))
+        file = results.path_of(episode.suite, episode.is_scored)
+        path = Path(folder, "result", name.replace("/", "_"), file)
         files.setdefault(path, []).append(json.dumps(results.write(episode)) + "\n")
     if not files:
         raise InputError(f"The run {loaded.name} has no scored episode of BFCL to export.")

@@ -16,9 +16,12 @@ from msgspec.structs import replace
 from callgauge.api.driver import drive
 from callgauge.api.planning import new_header
 from callgauge.api.results import Run, conclude
-from callgauge.benchmarks.bfcl import BENCHMARK, results
+from callgauge.benchmarks.bfcl import BENCHMARK, handlers, results, v3
+from callgauge.benchmarks.bfcl.handlers import Handler
+from callgauge.benchmarks.bfcl.published import folder_of
 from callgauge.benchmarks.bfcl.results import Result
-from callgauge.core.chat import Mode, Reply, Request
+from callgauge.benchmarks.bfcl.single_turn import tasks as single_turn
+from callgauge.core.chat import Message, Mode, Reply, Request
 from callgauge.core.episode import Ending, Episode, Fault
 from callgauge.core.errors import InputError, RequestError
 from callgauge.core.journal import Journal
@@ -36,6 +39,7 @@ log = logging.getLogger(__name__)
 _SUITES = {suite.name: suite for suite in BENCHMARK.suites}
 _GROUP_FOLDERS = ("non_live", "live", "multi_turn", "agentic", "format_sensitivity")
 _MISFIT = "The stored replies do not fit the turns; their calls may be in the model's own syntax."
+_LACKING = "The official tool reads this model's calls in a way that callgauge does not have."
 
 
 class _Folder(Struct, frozen=True):
@@ -43,23 +47,31 @@ class _Folder(Struct, frozen=True):
 
     by_suite: list[list[Job]]
     stored: dict[str, Result]
+    handler: Handler
+    changed: int
+    """How many tasks of v3 were left out."""
 
 
 def import_bfcl(
-    folder: str | os.PathLike[str],
+    folder: str | os.PathLike[str] | None = None,
     *,
+    published: str | None = None,
     name: str | os.PathLike[str] | None = None,
     mode: Mode | None = None,
     errors: ErrorPolicy | None = None,
 ) -> list[Run]:
     """Score the replies of each model below a folder, and store them as a run of the model's name.
 
-    The files do not record the mode: it is `fc` if they hold native calls or the name ends `-FC`.
+    In place of a folder, `published` names a model of the official leaderboard, whose results are
+    fetched. The files do not record the mode: it follows from the model's name and its replies.
     All files are checked first: a bad one raises `InputError`, and nothing is stored.
     """
     if mode not in (None, "fc", "prompt") or errors not in (None, "zero", "skip"):
         raise InputError("--mode must be fc or prompt, and --errors must be zero or skip.")
-    models = _find_models(Path(folder).expanduser())
+    if (folder is None) == (published is None):
+        raise InputError("Name either a folder of results, or a model with --published.")
+    root = folder_of(published or "") if folder is None else Path(folder).expanduser()
+    models = _find_models(root)
     if name is not None and len(models) > 1:
         raise InputError(f"{folder} holds {len(models)} models. With --name, give one's folder.")
     paths = {model: run_path(model.name if name is None else name) for model in models}
@@ -70,7 +82,13 @@ def import_bfcl(
         _read(model, models[model], mode)  # And again below: there can be a hundred models.
     runs = []
     for model, path in paths.items():
-        runs.append(_store(_read(model, models[model], mode), path, model.name, errors))
+        read = _read(model, models[model], mode)
+        runs.append(_store(read, path, model.name, errors))
+        if read.handler.remark:
+            log.warning("%s: %s", runs[-1].name, read.handler.remark)
+        if read.changed:
+            message = "%s: left out %s of v3 that v4 has changed or dropped."
+            log.warning(message, runs[-1].name, count(read.changed, "task"))
         _compare_with_official(runs[-1], model)
     return runs
 
@@ -85,7 +103,7 @@ def _find_models(root: Path) -> dict[Path, list[Path]]:
         models.setdefault(group.parent, []).append(file)
     if not models:
         raise InputError(
-            f"There are no files named {results.RESULTS} below {root}. "
+            f"There are no files named BFCL_v4_*_result.json, nor any of v3, below {root}. "
             "Name the official tool's `result` folder, or one model's folder in it."
         )
     return models
@@ -98,22 +116,38 @@ def _refuse_existing(path: Path) -> None:
 
 def _read(model: Path, files: list[Path], mode: Mode | None) -> _Folder:
     stored: dict[str, Result] = {}
-    suites = set()
+    replies: list[Message] = []
+    suites, changed = set(), 0
     for file in files:
         suites.add(suite := results.suite_of(file))
         for result in results.read(file):
-            if result.task not in _tasks(suite):
-                raise InputError(f"{result.where}: {unknown('task', result.task, _tasks(suite))}")
-            if result.task in stored:
-                earlier = stored[result.task].where
+            if (task := _task_of(result, file)) is None:
+                changed += 1
+                continue
+            if task in stored:
+                earlier = stored[task].where
                 raise InputError(f"{result.where} repeats the task of {earlier}. Remove one.")
-            stored[result.task] = result
-    has_calls = any(reply.message.tool_calls for one in stored.values() for reply in one.replies)
-    mode = mode or ("fc" if has_calls or model.name.endswith("-FC") else "prompt")
-    by_suite = [jobs for name in _SUITES if name in suites and (jobs := _jobs(name, stored, mode))]
+            stored[task] = result
+            if "fc" in _SUITES[suite].modes:  # The others prescribe their syntax.
+                replies += (reply.message for reply in result.replies)
+    handler = handlers.choose(model.name, replies, mode)
+    by_suite = [
+        jobs for name in _SUITES if name in suites and (jobs := _jobs(name, stored, handler.mode))
+    ]
     if not by_suite:
-        raise InputError(f"The files in {model} hold no result of a scored task.")
-    return _Folder(by_suite, stored)
+        why = f" They hold {count(changed, 'task')} of v3 that v4 has changed." if changed else ""
+        raise InputError(f"The files in {model} hold no result of a scored task.{why}")
+    return _Folder(by_suite, stored, handler, changed)
+
+
+def _task_of(result: Result, file: Path) -> str | None:
+    """The task's id, or None for one of v3 that v4 does not have as it was."""
+    known = _tasks(results.suite_of(file))
+    if results.is_v3(file):
+        return task if (task := v3.in_v4(result.task)) in known else None
+    if result.task not in known:
+        raise InputError(f"{result.where}: {unknown('task', result.task, known)}")
+    return result.task
 
 
 @functools.cache
@@ -161,7 +195,7 @@ def _store(folder: _Folder, path: Path, model: str, errors: ErrorPolicy | None) 
 
 async def _play_all(folder: _Folder, writer: RunWriter) -> None:
     async def play(job: Job) -> Episode:
-        agent = _Recorded(folder.stored[job.task.id], job.is_scored)
+        agent = _Recorded(folder.stored[job.task.id], job, folder.handler)
         journal = Journal(keep=functools.partial(writer.keep, job.key))
         episode = await loop.play(job, {"agent": agent}, journal)
         if job.is_scored and agent.left and episode.ending is Ending.FINISHED:
@@ -182,24 +216,37 @@ async def _play_all(folder: _Folder, writer: RunWriter) -> None:
 class _Recorded:
     """The model as the files have it. What they lack is an error, never an empty answer."""
 
-    def __init__(self, result: Result, is_scored: bool) -> None:
+    def __init__(self, result: Result, job: Job, handler: Handler) -> None:
         self.left = deque(result.replies)
-        self._script = Scripted(reply.message for reply in result.replies)
-        self._error = result.error
-        self._is_scored = is_scored
+        self._script = Scripted(
+            functools.partial(self._read, one.message) for one in result.replies
+        )
+        self._error = _LACKING if handler.lacking else result.error
+        self._job = job
+        self._handler = handler
 
     async def complete(self, request: Request) -> Reply:
-        if self._error or (self._is_scored and not self.left):
+        if self._error or (self._job.is_scored and not self.left):
             raise RequestError(self._error or _MISFIT)
         reply = await self._script.complete(request)
         return replace(reply, usage=self.left.popleft().usage) if self.left else reply
 
+    def _read(self, message: Message, request: Request) -> Message:
+        names = None
+        if request.tools and not results.has_turns(self._job.suite.name):
+            names = [one["name"] for one in single_turn.decode(self._job.task.data).functions]
+        return self._handler.read(message, request.tools, names)
+
 
 def _compare_with_official(run: Run, model: Path) -> None:
-    """Upstream's other handlers decode in their own ways, so say where that changed a verdict."""
-    files = (model.parent.parent / "score" / model.name).rglob("BFCL_v4_*_score.json")
+    """Say where a verdict is not the one in the score files, if they are there."""
+    files = (model.parent.parent / "score" / model.name).rglob(results.SCORES)
     try:
-        failed = {results.suite_of(file): results.failed_tasks(file) for file in files}
+        failed = {
+            results.suite_of(file): results.failed_tasks(file)
+            for file in files
+            if file.stat().st_size
+        }
     except InputError as error:
         log.warning("%s: not compared with the official scores. %s", run.name, error)
         return

@@ -22,6 +22,8 @@ from callgauge.calls.scanner import (
 )
 from callgauge.core.chat import Tool, ToolCall
 
+Finding = Literal["whole", "broken"] | None
+
 
 class Syntax(Struct, frozen=True):
     """Every field but `name` and `shape` is a regular expression."""
@@ -86,7 +88,7 @@ class Syntax(Struct, frozen=True):
 
     def _calls(self, scanner: Scanner) -> list[ToolCall]:
         try:
-            calls = [_tool_call(call) for call in self.shape(scanner)]
+            calls = [tool_call(call) for call in self.shape(scanner)]
         except RecursionError:
             raise too_deep() from None
         scanner.expect(self.closing)
@@ -94,7 +96,7 @@ class Syntax(Struct, frozen=True):
         return calls
 
 
-def _tool_call(call: Call) -> ToolCall:
+def tool_call(call: Call) -> ToolCall:
     try:
         arguments = json.dumps(call.arguments, ensure_ascii=False)
     except ValueError:
@@ -125,6 +127,8 @@ _OBJECT = (
 _LIST = r"(?=\[\s*+[\w.]++\(\s*+(?:\w++\s*+=|\)))"
 _DSML = "\uff5cDSML\uff5c ?"
 _DEEPSEEK_FRAME = _deepseek("calls (?:begin|end)")
+_NO_MARKER = "(?!)"
+_LINE = r"(?<![^\n])"
 _HEADER = r"(?:<\|start\|>assistant)?"
 
 SYNTAXES: dict[str, Syntax] = {
@@ -158,7 +162,7 @@ SYNTAXES: dict[str, Syntax] = {
             "(?:</function>)?",
             bare=rf"(?!\[){_OBJECT}",
         ),
-        Syntax("xlam", "(?!)", objects, "(?:```)?", bare=rf"(?:```(?:json)?\s*+)?{_OBJECT}"),
+        Syntax("xlam", _NO_MARKER, objects, "(?:```)?", bare=rf"(?:```(?:json)?\s*+)?{_OBJECT}"),
         Syntax(
             "mistral",
             r"\[TOOL_CALLS\]",
@@ -179,6 +183,8 @@ SYNTAXES: dict[str, Syntax] = {
             f"(?:{_token('/tool_call')})?",
             bare=_OBJECT,
         ),
+        Syntax("jamba", "<tool_calls>", objects, "</tool_calls>"),
+        Syntax("nemotron_json", "<TOOLCALL>", objects, "</TOOLCALL>"),
         Syntax(
             "pythonic",
             _token("(?:python|tool_call)_start"),
@@ -220,8 +226,8 @@ SYNTAXES: dict[str, Syntax] = {
         ),
         Syntax(
             "openai",
-            rf"{_HEADER}(?:<\|channel\|>\w++)? ?to=functions\.",
-            named(rf"{NAME}(?:<\|channel\|>\w++)?\s*+(?:<\|constrain\|>)?\w*+\s*+<\|message\|>"),
+            rf"(?:{_HEADER}<\|channel\|>\w++|<\|start\|>assistant|{_LINE}) ?to=functions\.",
+            named(rf"{NAME}(?:<\|channel\|>\w++)?\s*+(?:<\|constrain\|>)?[\w ]*+<\|message\|>"),
             f"(?:{_token('call')})?",
             # The analysis is reasoning, and not for the user.
             frame=rf"{_HEADER}<\|channel\|>(?:analysis<\|message\|>.*?(?:<\|end\|>|\Z)"
@@ -261,8 +267,8 @@ def syntax_of(sample: str, name: str, arguments: Mapping[str, Any]) -> Syntax | 
     return next((one for one in SYNTAXES.values() if fits(one, one._bare(sample, start))), None)
 
 
-# What is left of Mistral's, Kimi's, DeepSeek's and gpt-oss's calls without their special tokens.
-_STRIPPED_HEAD = rf"(?:functions\.)?{NAME}(?::\d++|\[ARGS\])?\s*+(?=\{{)"
+# What is left of a call of Mistral, Kimi or DeepSeek V3.1 when special tokens are stripped.
+_STRIPPED_HEAD = rf"(?:functions\.)?{NAME}(?::\d++|\[ARGS\])?(?=\{{)"
 
 
 def _stripped(scanner: Scanner) -> list[Call]:
@@ -272,14 +278,21 @@ def _stripped(scanner: Scanner) -> list[Call]:
     return calls
 
 
-_STRIPPED = (
-    Syntax("", "(?!)", _stripped, bare=f"(?={_STRIPPED_HEAD})"),
-    Syntax("", r"to=functions\.", named(r"(?P<name>[\w.-]+?)(?:commentary)? *+(?:json)?(?=\{)")),
+_ALL = (
+    *SYNTAXES.values(),
+    Syntax("", _NO_MARKER, _stripped, bare=f"(?={_STRIPPED_HEAD})"),
+    Syntax(  # The same for gpt-oss.
+        "",
+        rf"(?:assistant|commentary|analysis|{_LINE}) ?to=functions\.",
+        named(r"(?P<name>[\w.-]+?)(?:commentary)? *+(?:json)?(?=\{)"),
+    ),
 )
-_SIGNS = ("<", "[TOOL_CALLS]", "functools[", "to=functions.")
+_END_OF_TURN = r"(?:<\|\w++\|>|</s>)?"
+_SIGNS = ("[TOOL_CALLS]", "functools[", "to=functions.")
+"""With `<`, what every marker holds. Looking for these first keeps prose cheap."""
 
 
-def left_in_text(text: str, tools: Sequence[Tool]) -> Literal["whole", "broken"] | None:
+def left_in_text(text: str, tools: Sequence[Tool]) -> Finding:
     """Whether a reply with no calls holds one in its text, in any syntax.
 
     A whole call is one that a server with the right parser would have taken out. A broken one is
@@ -288,22 +301,28 @@ def left_in_text(text: str, tools: Sequence[Tool]) -> Literal["whole", "broken"]
     if not tools:
         return None
     answer = text[_after_reasoning(text) :].strip()
-    marked = any(sign in answer for sign in _SIGNS)
+    marked = any(sign in answer for sign in _SIGNS) or bool(compiled(r"<[^\s\d=]").search(answer))
     if not marked and not answer.endswith(("}", "]", "```")):
         return None
-    offered, broken = {tool.name for tool in tools}, False
-    for syntax in (*SYNTAXES.values(), *_STRIPPED):
-        marker = syntax._next(answer, 0) if marked else None
-        if not marker and not syntax._bare(answer, 0):
-            continue
-        try:
-            rest, calls = syntax.read(answer, tools)
-        except TooLarge:
-            return None
-        except Unreadable:
-            # A marker in backticks is being talked about.
-            broken |= bool(marker and not answer.endswith("`", 0, marker.start()))
-            continue
-        if calls and (marker or (not rest and offered.issuperset(call.name for call in calls))):
-            return "whole"
-    return "broken" if broken else None
+    findings = {_finding(syntax, answer, tools, marked) for syntax in _ALL}
+    return "whole" if "whole" in findings else "broken" if "broken" in findings else None
+
+
+def _finding(syntax: Syntax, text: str, tools: Sequence[Tool], marked: bool) -> Finding:
+    marker = syntax._next(text, 0) if marked else None
+    if not marker and not syntax._bare(text, 0):
+        return None
+    try:
+        rest, calls = syntax.read(text, tools)
+    except TooLarge:
+        return None
+    except Unreadable:
+        # A marker in backticks is being talked about.
+        return "broken" if marker and not text.endswith("`", 0, marker.start()) else None
+    offered = {call.name for call in calls} <= {tool.name for tool in tools}
+    if marker:
+        # In GLM's syntax, any one word between the tags would be a call.
+        fits = offered or syntax.name != "glm45" or "<arg_key>" in text
+    else:
+        fits = offered and bool(compiled(_END_OF_TURN).fullmatch(rest))
+    return "whole" if calls and fits else None

@@ -35,6 +35,8 @@ class Download(Struct, frozen=True):
                 with bar:
                     while chunk := response.read(1 << 16):
                         bar.advance(job, out.write(chunk))
+                if response.length:
+                    raise OSError("the transfer was cut short")
         except http.client.HTTPException as error:
             raise OSError(f"the transfer broke ({error!r})") from error
 

@@ -2,12 +2,13 @@
 
 import itertools
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
+from callgauge.benchmarks.bfcl import v3
 from callgauge.benchmarks.bfcl.conversation import read_step
 from callgauge.calls import Unreadable
 from callgauge.core import jsontext
@@ -17,7 +18,8 @@ from callgauge.core.errors import InputError
 from callgauge.core.jsontext import Json
 from callgauge.core.text import brief, shorten
 
-RESULTS = "BFCL_v4_*_result.json"
+RESULTS = "BFCL_v[34]_*_result.json"
+SCORES = "BFCL_v[34]_*_score.json"
 FAILED = "Error during inference: "
 
 _FIGURES = ("latency", "input_token_count", "output_token_count")
@@ -34,31 +36,35 @@ class Result(Struct, frozen=True):
 
 
 def suite_of(file: Path) -> str:
-    category = file.name.removeprefix("BFCL_v4_").rpartition("_")[0]
-    return f"bfcl/{category.removesuffix('_prereq')}"
+    category = file.name.split("_", 2)[2].rpartition("_")[0].removesuffix("_prereq")
+    return f"bfcl/{v3.RENAMED.get(category, category) if is_v3(file) else category}"
 
 
-def path_of(episode: Episode) -> Path:
-    """Its file, below the model's folder."""
-    category = episode.suite.removeprefix("bfcl/")
+def is_v3(file: Path) -> bool:
+    return file.name.startswith("BFCL_v3_")
+
+
+def path_of(suite: str, is_scored: bool) -> Path:
+    """The file of a suite's tasks, or else of their prerequisites, below the model's folder."""
+    category = suite.removeprefix("bfcl/")
     groups = ("live", "multi_turn", "format_sensitivity")
     folder = next((group for group in groups if category.startswith(group)), "non_live")
     if category.startswith("web_search"):
         folder = "agentic"
     elif category.startswith("memory"):
         folder = f"agentic/memory/{category.removeprefix('memory_')}"
-    return Path(folder, f"BFCL_v4_{category}{'' if episode.is_scored else '_prereq'}_result.json")
+    return Path(folder, f"BFCL_v4_{category}{'' if is_scored else '_prereq'}_result.json")
 
 
 def read(file: Path) -> Iterator[Result]:
-    has_turns = _has_turns(suite_of(file))
+    in_turns = has_turns(suite_of(file))
     for where, line in _lines(file):
         if not isinstance(line.get("id"), str) or "result" not in line:
             raise InputError(f"{where}: a result needs the fields `id` and `result`.")
         stored = line["result"]
         if isinstance(stored, str) and stored.startswith(FAILED):
             yield Result(line["id"], where, error=shorten(stored, 300))
-        elif not has_turns:
+        elif not in_turns:
             yield Result(line["id"], where, _replies([stored], line, where))
         elif isinstance(stored, list) and all(isinstance(turn, list) for turn in stored):
             yield Result(line["id"], where, _replies(list(itertools.chain(*stored)), line, where))
@@ -67,7 +73,9 @@ def read(file: Path) -> Iterator[Result]:
 
 
 def failed_tasks(score_file: Path) -> set[str]:
-    return {str(line["id"]) for _, line in _lines(score_file) if "id" in line}
+    ids = [line.get("id") for _, line in _lines(score_file)]
+    tasks = {str(one) for one in ids if one is not None}
+    return {v3.in_v4(task) or task for task in tasks} if is_v3(score_file) else tasks
 
 
 def write(episode: Episode) -> Json:
@@ -78,7 +86,7 @@ def write(episode: Episode) -> Json:
     figures = dict(zip(_FIGURES, (usage.seconds or None, usage.input, usage.output), strict=True))
     known: Json = {name: figure for name, figure in figures.items() if figure is not None}
     messages = episode.transcript.messages
-    if not _has_turns(episode.suite):
+    if not has_turns(episode.suite):
         return {"id": episode.task, "result": _stored(messages[-1], episode.mode)} | known
     turns = _turns([one for one in messages if one.role == "assistant"], episode.mode)
     # An episode has only totals. Upstream adds tokens up, but would take a latency for one reply's.
@@ -86,7 +94,7 @@ def write(episode: Episode) -> Json:
     return {"id": episode.task, "result": turns} | totals
 
 
-def _has_turns(suite: str) -> bool:
+def has_turns(suite: str) -> bool:
     return suite.startswith(("bfcl/multi_turn", "bfcl/memory", "bfcl/web_search"))
 
 
@@ -141,10 +149,21 @@ def _message(stored: Any, where: str) -> Message:
             calls = (
                 ToolCall(name, given if isinstance(given, str) else json.dumps(given))
                 for call in stored
-                for name, given in call.items()
+                for name, given in _named(call)
             )
             return Message("assistant", tool_calls=tuple(calls))
     raise InputError(f"{where}: the reply {brief(stored)} is neither a text nor a list of calls.")
+
+
+def _named(call: Json) -> Iterable[tuple[str, Any]]:
+    """Most handlers store a call as `{name: arguments}`, and a few spell it out."""
+    match call:
+        case {"tool_name": str(name), "parameters": given} | {
+            "name": str(name),
+            "arguments": given,
+        }:
+            return [(name, given)]
+    return call.items()
 
 
 def _stored(reply: Message, mode: Mode) -> Any:

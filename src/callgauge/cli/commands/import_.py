@@ -16,12 +16,17 @@ def import_() -> None:
 
 
 @import_.command()
-@click.argument("folder", metavar="DIR")
+@click.argument("folder", metavar="[DIR]", required=False)
+@click.option(
+    "--published",
+    metavar="MODEL",
+    help="In place of DIR: fetch the results of a model on the official leaderboard.",
+)
 @click.option("--name", metavar="RUN", help="The run's name. [default: the model's folder's]")
 @click.option(
     "--mode",
     type=click.Choice(["fc", "prompt"]),
-    help="How the model made its calls. [default: fc if the files hold native calls]",
+    help="How the model made its calls. [default: by its name and its replies]",
 )
 @click.option(
     "--errors",
@@ -32,7 +37,7 @@ def import_() -> None:
 def bfcl(as_json: bool, **given: Any) -> None:
     """Import the results of BFCL's official tool, as a run for each model.
 
-    DIR is its `result` folder, the folder above that, or one model's folder.
+    DIR is its `result` folder, the folder above that, or one model's folder, from v4 or v3.
     """
     from callgauge.api.bfcl_import import import_bfcl
     from callgauge.core.text import count
