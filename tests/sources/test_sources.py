@@ -93,19 +93,49 @@ def test_processes_that_fetch_at_once_share_one_download(source, server, cache):
     assert stored(cache) == ["file.bin"]
 
 
-@pytest.mark.slow
-def test_a_wheel_comes_through_the_users_pip_settings(tmp_path, monkeypatch):
-    wheel = tmp_path / "some_data-1.0-py3-none-any.whl"
-    with zipfile.ZipFile(wheel, "w") as archive:
+@pytest.fixture
+def wheel(tmp_path):
+    file = tmp_path / "some_data-1.0-py3-none-any.whl"
+    with zipfile.ZipFile(file, "w") as archive:
         info = "some_data-1.0.dist-info"
         archive.writestr(f"{info}/METADATA", "Metadata-Version: 2.1\nName: some-data\nVersion: 1.0")
         archive.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any")
+    digest = hashlib.sha256(file.read_bytes()).hexdigest()
+    return Source(f"o/r/{file.name}", digest, Wheel("some-data==1.0"))
+
+
+@pytest.fixture
+def without_pip(monkeypatch, tmp_path):
+    """As in an environment that uv made. No client may look beyond the test's folder."""
+    monkeypatch.setitem(sys.modules, "pip", None)
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
-    digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
-    assert fetch(Source(f"o/r/{wheel.name}", digest, Wheel("some-data==1.0"))).name == wheel.name
+
+
+@pytest.mark.slow
+def test_a_wheel_comes_through_the_users_pip_settings(wheel, tmp_path, monkeypatch):
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    assert fetch(wheel).name == "some_data-1.0-py3-none-any.whl"
     with pytest.raises(InputError, match=r"pip download some-data==2\.0` failed"):
-        fetch(Source("o/r/other.whl", digest, Wheel("some-data==2.0")))
+        fetch(Source("o/r/other.whl", wheel.sha256, Wheel("some-data==2.0")))
+
+
+@pytest.mark.slow
+def test_without_pip_and_uv_another_pip_fetches_a_wheel(wheel, without_pip, monkeypatch):
+    monkeypatch.setenv("UV", "no-such-program")
+    assert fetch(wheel).is_file()
+
+
+def test_without_pip_the_settings_of_uv_decide(wheel, without_pip, tmp_path, monkeypatch):
+    monkeypatch.setenv("UV", pytest.importorskip("uv", reason="needs uv").find_uv_bin())
+    monkeypatch.setenv("UV_CONFIG_FILE", str(settings := tmp_path / "uv.toml"))
+    settings.write_text("no-index = true\nno-cache = true")
+    with pytest.raises(InputError, match="uv pip compile"):
+        fetch(wheel)
+    monkeypatch.delenv("PIP_FIND_LINKS")
+    monkeypatch.setenv("UV_FIND_LINKS", str(tmp_path))
+    assert fetch(wheel).is_file()
 
 
 def test_a_github_file_is_pinned_to_its_commit():

@@ -1,7 +1,8 @@
 """Upstream files: pinned by hash, fetched on first use, and usable offline afterwards."""
 
 from callgauge.sources.cache import Source, cache_folder, cached, fetch, mirror_folder, within_reach
-from callgauge.sources.origins import Download, Wheel, derived, github
+from callgauge.sources.origins import Download, derived, github
+from callgauge.sources.wheels import Wheel
 
 __all__ = [
     "Download",

@@ -1,9 +1,5 @@
 """Where a source comes from when no mirror has it."""
 
-import importlib.util
-import shutil
-import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -39,32 +35,6 @@ class Download(Struct, frozen=True):
                     raise OSError("the transfer was cut short")
         except http.client.HTTPException as error:
             raise OSError(f"the transfer broke ({error!r})") from error
-
-
-class Wheel(Struct, frozen=True):
-    """A wheel, fetched by the user's own pip so that their index settings apply."""
-
-    requirement: str
-
-    def save(self, target: Path) -> None:
-        from rich.console import Console
-
-        # Without --only-binary, pip would run a source distribution's build script.
-        options = ["--no-deps", "--only-binary=:all:", "--no-input", "--retries=2", "--quiet"]
-        command = [*_pip(), "download", *options, "--dest", str(target.parent), self.requirement]
-        with Console(stderr=True).status("Downloading"):
-            pip = subprocess.run(command, capture_output=True, text=True, errors="replace")
-        if pip.returncode or not target.is_file():
-            last_line = pip.stderr.strip().rpartition("\n")[2]
-            raise OSError(f"`pip download {self.requirement}` failed ({last_line})")
-
-
-def _pip() -> list[str]:
-    if importlib.util.find_spec("pip"):
-        return [sys.executable, "-m", "pip"]
-    if program := shutil.which("pip3") or shutil.which("pip"):
-        return [program]
-    raise OSError("pip is needed and missing (`python -m ensurepip` installs it)")
 
 
 class Derivation(Struct, frozen=True):
