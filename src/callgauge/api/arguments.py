@@ -10,6 +10,7 @@ from typing import Any, Literal, TypedDict
 import msgspec
 from msgspec.structs import asdict, replace
 
+from callgauge.api.templating import with_template
 from callgauge.core.chat import Mode, Role
 from callgauge.core.errors import InputError
 from callgauge.core.run import REPLAYED, Effort, ErrorPolicy, ModelSpec, Settings
@@ -37,6 +38,8 @@ class ModelOptions(TypedDict, total=False):
     """Any of `SAMPLING`."""
     extra_body: Mapping[str, Any] | None
     headers: Mapping[str, str] | None
+    template: str | os.PathLike[str] | None
+    call_syntax: str | None
     max_retries: int | None
     timeout: float | None
     stream: bool | None
@@ -149,7 +152,7 @@ def settings(suites: tuple[str, ...], model: str, options: RunOptions, config: C
         tasks=names(options.get("tasks")),
         limit=options.get("limit") or usual.limit,
         trials=options.get("trials") or usual.trials or 1,
-        options=_suite_options(options),
+        options=replace(_suite_options(options), templated=bool(models["agent"].template)),
     )
 
 
@@ -189,6 +192,8 @@ def model_spec(model: str, options: ModelOptions, config: Config) -> ModelSpec:
         headers={**entry.headers, **(options.get("headers") or {})},
         alias=model if model in config.models else None,
     )
+    source = entry.template if options.get("template") is None else options.get("template")
+    spec = with_template(spec, source, options.get("call_syntax") or entry.call_syntax)
     return _checked(providers.resolve(spec))
 
 

@@ -29,6 +29,11 @@ class Cast:
         self._connections = connections
         self._session = connections["agent"].session if "agent" in connections else None
 
+    @property
+    def specs(self) -> dict[Role, ModelSpec]:
+        """With what was learnt in opening the models."""
+        return {**self._specs, **{role: one.spec for role, one in self._connections.items()}}
+
     def models(self, job: Job) -> dict[Role, Model]:
         """For one episode. However that ends, they go to `release`."""
         models = {

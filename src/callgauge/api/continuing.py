@@ -12,8 +12,8 @@ from callgauge.api.planning import Plan
 from callgauge.core.chat import Reply
 from callgauge.core.episode import Episode
 from callgauge.core.errors import InputError
-from callgauge.core.run import Header, ModelSpec
-from callgauge.models import providers
+from callgauge.core.run import GRAMMAR, Header, ModelSpec, Settings
+from callgauge.models import identity, providers
 from callgauge.models.access import storable_headers
 from callgauge.store import RunReader
 
@@ -27,16 +27,37 @@ def continued(path: Path, plan: Plan, has_moved: bool = False) -> Plan:
     has_replies = reader.has_replies()
     _check_unchanged(path.stem, stored, plan.header, url_may_change=has_moved or not has_replies)
     _check_same_code(reader, stored)
+    settings = _as_begun(plan.header.settings, stored) if has_replies else plan.header.settings
     old, new = (header.settings.models["agent"].base_url for header in (stored, plan.header))
     moves = (old,) if old and has_replies and old != new else ()
     header = replace(
         plan.header,
+        settings=settings,
+        remarks=stored.remarks,
         created=stored.created,
         version=stored.version,
         errors=stored.errors,
         former_urls=stored.former_urls + moves,
     )
     return replace(plan, header=header)
+
+
+def _as_begun(settings: Settings, stored: Header) -> Settings:
+    """With the hashes that its models must have when they are opened, and their call syntaxes."""
+    models = {}
+    for role, spec in settings.models.items():
+        old = stored.settings.models[role]
+        # Before runs had hashes, every embedded model was held to the grammar.
+        is_older = providers.split(old.name)[0] == providers.LOCAL and not old.hashes
+        syntax = GRAMMAR if is_older else old.call_syntax
+        if spec.call_syntax not in (None, syntax):
+            raise InputError(
+                f"The run began with the call syntax {_shown(syntax)}, and not {spec.call_syntax}. "
+                "Start a run under another --name."
+            )
+        models[role] = replace(spec, hashes=old.hashes, call_syntax=syntax)
+        identity.check_files(models[role])
+    return replace(settings, models=models)
 
 
 def retagged(reader: RunReader, plan: Plan) -> list[Episode]:
@@ -130,6 +151,7 @@ def _settings(header: Header) -> Iterator[tuple[str, Any]]:
 def _model(prefix: str, spec: ModelSpec) -> Iterator[tuple[str, Any]]:
     yield f"{prefix}model", spec.name
     yield f"{prefix}base-url", spec.base_url
+    yield f"{prefix}template", spec.template
     yield f"{prefix}extra-body", spec.extra_body or None
     yield f"{prefix}header", ", ".join(sorted(spec.headers)) or None
     for name, value in spec.sampling.items():

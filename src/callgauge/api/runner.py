@@ -1,8 +1,8 @@
 """One attempt at a run: play what is not scored yet, and store it as it comes."""
 
 import asyncio
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractAsyncContextManager, suppress
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from callgauge.api.cast import Cast, open_cast
 from callgauge.api.continuing import retagged, without_secrets
 from callgauge.api.planning import Plan
+from callgauge.api.remarks import remarks
 from callgauge.api.results import Run, conclude
 from callgauge.api.stopping import EarlyStop
 from callgauge.api.workers import Spread
@@ -71,9 +72,14 @@ class Runner:
         for suite in self.plan.suites:
             suite.prepare()
 
-    def open(self) -> AbstractAsyncContextManager[Cast]:
-        header = self.plan.header
-        return open_cast(header.settings.models, header.effort, self._prices, self._budget)
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Cast]:
+        models, effort = self.plan.header.settings.models, self.plan.header.effort
+        async with open_cast(models, effort, self._prices, self._budget) as cast:
+            settings = replace(self.header.settings, models=cast.specs)
+            said = remarks(settings, self.plan.suites)
+            self.header = without_secrets(replace(self.header, settings=settings, remarks=said))
+            yield cast
 
     def begin(self) -> None:
         self._writer.set_header(self.header)

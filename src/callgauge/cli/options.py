@@ -80,6 +80,20 @@ server = together(
     click.option("--key-env", metavar="VAR", help="Its key's variable, if not the usual one."),
 )
 
+template = together(
+    click.option(
+        "--template",
+        metavar="SOURCE",
+        help="Write the prompt with this chat template, and call /v1/completions: `own`, a hub "
+        "repository, a checkpoint's folder or a .jinja file.",
+    ),
+    click.option(
+        "--call-syntax",
+        metavar="NAME",
+        help="How the model writes calls, such as hermes. [default: as the template shows]",
+    ),
+)
+
 requests = together(
     click.option(
         "--header",

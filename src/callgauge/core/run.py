@@ -19,6 +19,10 @@ Dollars = Annotated[float, Meta(ge=0, le=1e9)]
 
 REPLAYED = "replay/file"
 """The model of a run that was made from a replies file."""
+OWN = "own"
+"""The source of a template that comes with the model, or that its server reports."""
+GRAMMAR = "grammar"
+"""The call syntax of an embedded model that is held to JSON, since its template has no tools."""
 
 
 class Price(Struct, frozen=True, omit_defaults=True):
@@ -46,6 +50,10 @@ class ModelSpec(Struct, frozen=True, omit_defaults=True):
     alias: str | None = None
     """The name of its entry in the config file, if it came from one. In an imported run: the name
     that the files give the model."""
+    template: str | None = None
+    """Where its chat template comes from, if the harness writes the prompt and not the server."""
+    call_syntax: str | None = None
+    """In which the harness reads its calls. Without one, the server reads them."""
     hashes: dict[str, str] = {}
     """Of what its name does not pin down, such as the weights in a file or a chat template."""
 

@@ -55,6 +55,13 @@ class Options(Struct, frozen=True, omit_defaults=True):
     """The absolute paths of the recordings that the run judges, if that is what it does."""
     tools: str | None = None
     """That of the file with their tools' schemas."""
+    templated: bool = False
+    """Whether the harness writes the agent's prompt with a chat template, as with `--template`."""
+
+
+VERBATIM = "verbatim_tools"
+"""A key in the `sampling` of a templated run. With it, tools reach the template as bare documents
+in ASCII, a call that cannot be read stays text, and the history keeps no text beside calls."""
 
 
 class Suite(ABC, Generic[Data]):
@@ -98,6 +105,8 @@ class Suite(ABC, Generic[Data]):
     """The tasks whose answers are publicly disputed, each with the objection and its source."""
     partial_credit: Mapping[str, float] = {}
     """The best score of those defects where it is more than 0."""
+    untemplated: str = ""
+    """Why a self-hosted model's score may differ from a published one without `--template`."""
 
     def with_options(self, options: Options) -> Self:
         """The suite as the user set it up. Suites are shared, so one that changes makes a copy."""

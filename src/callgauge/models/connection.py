@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 class Connection(Struct, frozen=True):
     model: Model
     pace: Paced
+    spec: ModelSpec
+    """With what was learnt in opening it: hashes, and the call syntax."""
     session: "Callable[..., Session] | None" = None
     """Makes the model for one episode, where the agent runs its own loop."""
 
@@ -32,27 +34,28 @@ async def connect(
     spec: ModelSpec, effort: Effort, tariff: Tariff | None = None, budget: Budget | None = None
 ) -> AsyncIterator[Connection]:
     """The model of a resolved spec. Whatever can be checked without a request is checked here."""
-    provider_name, name = providers.split(spec.name)
     budget = budget if tariff else None
-    if provider_name == providers.PYTHON:
+    if providers.is_function(spec.name):
         from callgauge.models.python.agent import Session, open_function
 
         # It is never retried: its own client does that, and after a crash it would be a second try.
         async with open_function(spec, effort, tariff, budget) as function:
             session = partial(Session, function) if function.pool.has_loop else None
-            yield Connection(function, function.pace, session)
+            yield Connection(function, function.pace, spec, session)
         return
     async with AsyncExitStack() as stack:
         model: Model
-        if providers.is_remote(spec.name):
-            model = await stack.enter_async_context(open_endpoint(spec, effort))
-        else:
-            from callgauge.models import local
+        if not providers.is_remote(spec.name):
+            from callgauge.models.local import open_local
 
-            url, key = await stack.enter_async_context(local.serve(name))
-            endpoint = open_endpoint(replace(spec, base_url=url), effort, key=key)
-            served = await stack.enter_async_context(endpoint)
-            model, effort = local.ToolsByGrammar(served), replace(effort, concurrency=1)
+            effort = replace(effort, concurrency=effort.concurrency or 1)
+            model, spec = await stack.enter_async_context(open_local(spec, effort))
+        elif spec.template:
+            from callgauge.models.template import open_templated
+
+            model, spec = await stack.enter_async_context(open_templated(spec, effort))
+        else:
+            model = await stack.enter_async_context(open_endpoint(spec, effort))
         # Retries go outside, so that a request that is waiting takes up no place at the server.
         pace = Paced(Priced(model, tariff, budget), effort.concurrency)
-        yield Connection(Retrying(pace, effort.max_retries), pace)
+        yield Connection(Retrying(pace, effort.max_retries), pace, spec)

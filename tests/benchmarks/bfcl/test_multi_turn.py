@@ -17,6 +17,7 @@ from callgauge.benchmarks.bfcl.multi_turn.environment import MultiTurn
 from callgauge.benchmarks.bfcl.multi_turn.simulators import Simulators, functions
 from callgauge.benchmarks.bfcl.multi_turn.suites import MULTI_TURN
 from callgauge.benchmarks.bfcl.multi_turn.tasks import Category, Problem
+from callgauge.benchmarks.bfcl.requests import Asking
 from callgauge.calls import Call
 from callgauge.core.chat import Message, Reply, Request
 from callgauge.core.verdict import Kind
@@ -39,7 +40,7 @@ def problem(*answers, missed=None):
 def judge(answers, *texts, withholds=False, missed=None):
     """The verdict on some replies in prompt mode, and the requests that they answered."""
     task = problem(*answers, missed=missed)
-    environment = MultiTurn(Category("test", withholds), task, "prompt")
+    environment = MultiTurn(Category("test", withholds), task, Asking("prompt"))
 
     async def play():
         replies, requests = iter(texts), [await environment.start()]

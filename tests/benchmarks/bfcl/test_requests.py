@@ -12,7 +12,7 @@ QUESTION = Message("user", "Go.")
 
 
 def first_request(task, language, mode):
-    return requests.first_request(task.messages, task.functions, language, mode)
+    return requests.first_request(task.messages, task.functions, language, requests.Asking(mode))
 
 
 def problem(messages=(QUESTION,), **properties):

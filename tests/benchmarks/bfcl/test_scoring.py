@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from callgauge.benchmarks.bfcl.requests import Asking
 from callgauge.benchmarks.bfcl.single_turn import checks
 from callgauge.benchmarks.bfcl.single_turn.environment import SingleTurn
 from callgauge.benchmarks.bfcl.single_turn.tasks import Answer, Category, Problem
@@ -22,7 +23,7 @@ def judge(reply, answers=(), expects="answers", language="Python", mode=None):
     else:
         message, mode = Message("assistant", tool_calls=tuple(ToolCall(*c) for c in reply)), "fc"
     problem = Problem((), [{"name": "geo.area"}], list(answers))
-    environment = SingleTurn(Category("test", 1, "", expects, language), problem, mode)
+    environment = SingleTurn(Category("test", 1, "", expects, language), problem, Asking(mode))
 
     async def play():
         await environment.step(Reply(message))

@@ -74,16 +74,24 @@ class Conversation(Environment):
     multi_turn = True
 
     def __init__(
-        self, turns: Sequence[Turn], functions: Sequence[Function], tools: Toolbox, mode: Mode
+        self,
+        turns: Sequence[Turn],
+        functions: Sequence[Function],
+        tools: Toolbox,
+        asking: requests.Asking,
     ) -> None:
         self.played: list[Played] = []
         self.observations: list[str] = []
         self._turns = turns
         self._functions = functions
         self._toolbox = tools
-        self._mode = mode
+        self._asking = asking
+        self._mode = asking.mode
         self._history: list[Message] = []
-        self._tools = tuple(function.tool for function in functions) if mode == "fc" else ()
+        self._tools: tuple[Tool, ...] = ()
+        if self._mode == "fc":
+            is_raw = asking.is_templated
+            self._tools = tuple(asking.offer(f.hinted) if is_raw else f.tool for f in functions)
         self._allowance = MAX_RESULT_CHARACTERS
 
     async def start(self) -> Request:
@@ -146,6 +154,8 @@ class Conversation(Environment):
         if self._mode == "fc":
             answered = zip(reply.tool_calls, results, strict=False)
             return tuple(Message("tool", text, tool_call_id=call.id) for call, text in answered)
+        if self._asking.is_templated:
+            return tuple(Message("tool", text) for text in results)
         entries = [
             {"role": "tool", "name": call, "content": text}
             for call, text in zip(calls, results, strict=False)
@@ -161,11 +171,12 @@ class Conversation(Environment):
             documents = [function.plain for function in turn.offers]
             prompts = wheel.constants("default_prompts")
             text = prompts["DEFAULT_USER_PROMPT_FOR_ADDITIONAL_FUNCTION_FC"]
-            if self._mode == "fc":
+            # An open-weights model gets them in the text, even where it has native calls.
+            if self._mode == "fc" and not self._asking.is_templated:
                 self._tools += tuple(map(requests.tool, documents))
             else:
                 text = f"{documents!r}\n{text}"
             self._history.append(Message("user", text))
 
     def _request(self) -> Request:
-        return Request(tuple(self._history), self._tools, requests.SAMPLING)
+        return self._asking.request(tuple(self._history), self._tools)

@@ -44,7 +44,7 @@ class Handler(Struct, frozen=True):
         """The reply as our tasks take it. Only a single-turn task has `names`, with their dots."""
         if self.unwrap:
             return replace(reply, content=self.unwrap(reply.content))
-        ours = {name: requests.call_name(name, "fc") for name in names or ()}
+        ours = {name: requests.Asking("fc").call_name(name) for name in names or ()}
         theirs = {alias: name for name, alias in ours.items()}
         calls = reply.tool_calls
         if self.calls and tools and not calls:

@@ -3,32 +3,55 @@
 import json
 from collections.abc import Sequence
 
+from msgspec import Struct
+
 from callgauge.benchmarks.bfcl import layouts, wheel
 from callgauge.benchmarks.bfcl.formats import USUAL, Format, Language
 from callgauge.core.chat import Message, Mode, Request, Tool
 from callgauge.core.jsontext import Json
+from callgauge.core.suite import VERBATIM
 
 SAMPLING = {"temperature": 0.001, "store": False}
+_COMPLETING: Json = {"temperature": 0.001, "max_tokens": 4096}
 
 _SYNTAX = {"Python": "Python 3", "Java": "Java 8 SDK", "JavaScript": "JavaScript"}
+
+
+class Asking(Struct, frozen=True):
+    """How upstream asks a kind of model."""
+
+    mode: Mode
+    is_templated: bool = False
+    """It writes the prompts of open-weights models itself, and converts nothing for them."""
+
+    def call_name(self, function: str) -> str:
+        """The name that a call must use. An API's tool names cannot hold dots."""
+        is_api = self.mode == "fc" and not self.is_templated
+        return function.replace(".", "_") if is_api else function
+
+    def offer(self, document: Json) -> Tool:
+        if not self.is_templated:
+            return tool(document)
+        name, description = document["name"], document["description"]
+        return Tool(name, description, document["parameters"], _response(document))
+
+    def request(self, messages: tuple[Message, ...], tools: tuple[Tool, ...] = ()) -> Request:
+        if not self.is_templated:
+            return Request(messages, tools, SAMPLING)
+        return Request(messages, tools, _COMPLETING | {VERBATIM: self.mode == "fc"})
 
 
 def first_request(
     messages: tuple[Message, ...],
     functions: Sequence[Json],
     language: Language,
-    mode: Mode,
+    asking: Asking,
     form: Format = USUAL,
 ) -> Request:
     documents = [with_hints(function, language) for function in functions]
-    if mode == "fc":
-        return Request(messages, tuple(map(tool, documents)), SAMPLING)
-    return Request(with_system(system_prompt(documents, form), messages), (), SAMPLING)
-
-
-def call_name(function: str, mode: Mode) -> str:
-    """The name that a call must use. Tool names cannot hold dots."""
-    return function.replace(".", "_") if mode == "fc" else function
+    if asking.mode == "fc":
+        return asking.request(messages, tuple(map(asking.offer, documents)))
+    return asking.request(with_system(system_prompt(documents, form), messages))
 
 
 def with_hints(function: Json, language: Language) -> Json:
@@ -61,8 +84,12 @@ def tool(document: Json) -> Tool:
     types = wheel.constants("type_mappings")["GORILLA_TO_OPENAPI"]
     parameters = document["parameters"]
     schema = parameters | {"type": "object", "properties": _properties(parameters, types)}
-    extra = {"response": document["response"]} if "response" in document else {}
-    return Tool(call_name(document["name"], "fc"), document["description"], schema, extra)
+    name = Asking("fc").call_name(document["name"])
+    return Tool(name, document["description"], schema, _response(document))
+
+
+def _response(document: Json) -> Json:
+    return {"response": document["response"]} if "response" in document else {}
 
 
 def _properties(owner: Json, types: dict[str, str]) -> Json:

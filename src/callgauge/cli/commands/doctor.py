@@ -12,6 +12,7 @@ _STYLES = {"ok": "green", "absent": "dim", "failed": "bold red", "error": "bold 
 @click.command()
 @click.option("--model", metavar="PROVIDER/NAME", help="The model whose endpoint to check.")
 @options.server
+@options.template
 @options.sampling
 @options.requests
 @options.as_json

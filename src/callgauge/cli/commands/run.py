@@ -19,10 +19,11 @@ if TYPE_CHECKING:
     "models",
     metavar="PROVIDER/NAME",
     multiple=True,
-    help="Such as openai/gpt-4.1-mini or local/SmolLM2-360M-Instruct, or a name from "
+    help="Such as openai/gpt-4.1-mini or local/granite-4.0-350m, or a name from "
     "callgauge.toml. Repeat it to run several side by side.",
 )
 @options.server
+@options.template
 @click.option(
     "--mode",
     type=click.Choice(["fc", "prompt"]),

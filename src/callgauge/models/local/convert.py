@@ -44,7 +44,7 @@ def to_gguf(folder: Path, target: Path) -> None:
 
 
 def _describe_shape(writer: gguf.GGUFWriter, config: Json) -> None:
-    inner = config.get("shared_intermediate_size", config["intermediate_size"])
+    inner = config.get("shared_intermediate_size") or config["intermediate_size"]
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])

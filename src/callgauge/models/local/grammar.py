@@ -1,4 +1,4 @@
-"""Native tool calls for any GGUF model: a short prompt, and decoding held to the tools' schemas.
+"""Calls for a model whose template has no tools: a short prompt, and decoding held to the schemas.
 
 The grammar fixes only the form. The model still chooses the tool, how many calls to make, and
 whether to answer in text instead.
@@ -36,7 +36,7 @@ class ToolsByGrammar:
         sampling: Json = {"max_tokens": MAX_TOKENS, **request.sampling}
         if not request.tools:
             if request.form:
-                sampling["grammar"] = _held_to(request.form)
+                sampling["grammar"] = held_to(request.form)
             return await self._model.complete(replace(request, sampling=sampling))
         sampling["grammar"] = _grammar(request.tools)
         reply = await self._model.complete(Request(tuple(_messages(request)), (), sampling))
@@ -89,10 +89,10 @@ def _read(message: Message, request: Request) -> Message:
 def _grammar(tools: tuple[Tool, ...]) -> str:
     call = {"anyOf": [_call_schema(tool) for tool in tools]}
     several = {"type": "array", "items": call, "minItems": 1, "maxItems": MAX_CALLS}
-    return _held_to({"anyOf": [call, several, {"type": "string"}]})
+    return held_to({"anyOf": [call, several, {"type": "string"}]})
 
 
-def _held_to(schema: Json) -> str:
+def held_to(schema: Json) -> str:
     return f"%llguidance {{}}\nstart: %json {json.dumps(schema | {'x-guidance': _ONE_LINE})}"
 
 

@@ -1,6 +1,6 @@
 """The program that serves one GGUF file on loopback until its standard input closes.
 
-It reads its key and the file's path as a line of JSON, and answers with its address. Tying its life
+It reads its settings as a line of JSON, and answers with its address. Tying its life
 to the pipe means that it cannot outlive a parent that is killed.
 """
 
@@ -22,21 +22,16 @@ def main() -> None:
     params.model.path = order["path"]
     params.hostnames = ["127.0.0.1"]
     params.api_keys = [order["key"]]
-    params.n_ctx = MAX_CONTEXT
-    params.n_parallel = 1
+    params.n_ctx = MAX_CONTEXT * order["slots"]
+    params.n_parallel = order["slots"]
     params.cache_ram_mib = 0
     params.ui = False
     params.verbosity = 1
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads()
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = order["threads"]
     server = xllamacpp.Server(params)
     print(server.listening_address, file=answer, flush=True)
     sys.stdin.read()
     os._exit(0)  # An orderly exit would wait for the reply that is being generated.
-
-
-def _threads() -> int:
-    usable = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(usable, 8)  # Generating is bound by memory: more threads only wait for each other.
 
 
 if __name__ == "__main__":

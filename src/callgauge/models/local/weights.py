@@ -2,14 +2,14 @@
 
 import logging
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from callgauge.core.errors import InputError
-from callgauge.core.text import shorten, unknown
+from callgauge.core.text import unknown
+from callgauge.models.hub import explaining
 from callgauge.sources import cached
 
 log = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ def _built_in(model: str, pinned: BuiltIn) -> Path:
         from callgauge.models.local import convert
 
         log.info("Fetching %s and converting it to GGUF (needed once)", model)
-        with _explaining(repository):
+        with explaining(repository):
             names = (*_FILES, pinned.template_file)
             files = [hf_hub_download(repository, name, revision=revision) for name in names]
         convert.to_gguf(Path(files[0]).parent, target)
@@ -74,7 +74,7 @@ def _built_in(model: str, pinned: BuiltIn) -> Path:
 def _from_hub(repository: str, wanted: str) -> Path:
     from huggingface_hub import hf_hub_download
 
-    with _explaining(repository):
+    with explaining(repository):
         files = _list(repository)
         first = choose_file(repository, files, wanted)
         stem = re.sub(r"00001-of-\d{5}\.gguf$", "", first)
@@ -113,17 +113,3 @@ def choose_file(repository: str, files: list[str], wanted: str) -> str:
         f"Say which file of {repository} you mean, as in local/{repository}:{models[0]}. "
         f"It has {', '.join(models)}."
     )
-
-
-@contextmanager
-def _explaining(repository: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:  # The hub's client lets its HTTP library's errors through.
-        cause = shorten(" ".join(str(error).split()))
-        raise InputError(
-            f"Cannot fetch {repository} from huggingface.co ({cause}). "
-            "Check the name and the network. A private or gated model needs HF_TOKEN."
-        ) from error

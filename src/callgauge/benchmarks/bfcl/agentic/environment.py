@@ -7,16 +7,22 @@ from callgauge.benchmarks.bfcl.agentic import checks
 from callgauge.benchmarks.bfcl.agentic.memory.backend import Backend
 from callgauge.benchmarks.bfcl.agentic.tasks import Problem
 from callgauge.benchmarks.bfcl.conversation import Conversation, Turn, functions_of
+from callgauge.benchmarks.bfcl.requests import Asking
 from callgauge.benchmarks.bfcl.toolbox import Methods, Toolbox
 from callgauge.core import jsontext
-from callgauge.core.chat import Message, Mode, Reply, Request
+from callgauge.core.chat import Message, Reply, Request
 from callgauge.core.environment import End
 from callgauge.core.verdict import Mistake, Verdict
 
 
 class Agentic(Conversation):
     def __init__(
-        self, problem: Problem, owner: str, methods: Methods, mode: Mode, instruction: str = ""
+        self,
+        problem: Problem,
+        owner: str,
+        methods: Methods,
+        asking: Asking,
+        instruction: str = "",
     ) -> None:
         """`owner` is upstream's name for the class that has these tools."""
         prompts = wheel.constants("default_prompts")
@@ -27,7 +33,7 @@ class Agentic(Conversation):
         if instruction:
             first = requests.with_system(instruction, first)
         turns = [Turn(messages) for messages in (first, *later)]
-        super().__init__(turns, functions_of(owner), Toolbox(methods, owner), mode)
+        super().__init__(turns, functions_of(owner), Toolbox(methods, owner), asking)
         self._answers = problem.answers
 
     async def verdict(self) -> Verdict:
@@ -49,13 +55,13 @@ class Agentic(Conversation):
 
 
 class Remembering(Agentic):
-    def __init__(self, problem: Problem, memory: Backend, mode: Mode) -> None:
+    def __init__(self, problem: Problem, memory: Backend, asking: Asking) -> None:
         prompts = wheel.constants("default_prompts")
         instruction = prompts[memory.prompt].format(
             scenario_setting=prompts["MEMORY_AGENT_SETTINGS"][problem.scenario],
             memory_content=memory.content(),
         )
-        super().__init__(problem, memory.owner, memory.methods(), mode, instruction)
+        super().__init__(problem, memory.owner, memory.methods(), asking, instruction)
         self._memory = memory
         self._bequeath()
 

@@ -1,16 +1,14 @@
 """The memory and web search categories as suites."""
 
-import copy
 from collections.abc import Sequence
-from typing import Self
 
-from callgauge.benchmarks.bfcl import wheel
 from callgauge.benchmarks.bfcl.agentic import tasks
 from callgauge.benchmarks.bfcl.agentic.tasks import Problem
+from callgauge.benchmarks.bfcl.suite import BfclSuite
 from callgauge.core.chat import Message, Mode
 from callgauge.core.environment import Context, Environment
 from callgauge.core.extras import missing_extra
-from callgauge.core.suite import Options, Script, Suite, Task
+from callgauge.core.suite import Script, Task
 from callgauge.models import access
 
 SERPAPI = "serpapi"
@@ -22,11 +20,10 @@ _EXTRAS = {
 }
 
 
-class AgenticSuite(Suite[Problem]):
+class AgenticSuite(BfclSuite[Problem]):
     family: str
     capability = "agentic"
     floor = 0.0
-    has_gold = True
 
     def __init__(self, variant: str, about: str) -> None:
         self.variant = variant
@@ -35,9 +32,6 @@ class AgenticSuite(Suite[Problem]):
 
     def tasks(self, mode: Mode) -> Sequence[Task[Problem]]:
         return tasks.load(self.family, f"{self.family}_{self.variant}")
-
-    def fingerprint(self) -> dict[str, str]:
-        return dict(wheel.FINGERPRINT)
 
     def gold(self, task: Task[Problem], mode: Mode) -> Script:
         """It knows the answers, and so uses no tool."""
@@ -68,18 +62,16 @@ class MemorySuite(AgenticSuite):
             memory = key_value.KeyValues(context.inherited)
         else:
             memory = summary.Summary(context.inherited)
-        return Remembering(task.data, memory, context.mode)
+        return Remembering(task.data, memory, self.asking(context.mode))
 
 
 class WebSearchSuite(AgenticSuite):
     family = "web_search"
     size = 100
-    backend: str | None = None
 
-    def with_options(self, options: Options) -> Self:
-        suite = copy.copy(self)
-        suite.backend = options.search
-        return suite
+    @property
+    def backend(self) -> str | None:
+        return self.options.search
 
     def lacks(self) -> str | None:
         if not self.backend:
@@ -101,7 +93,7 @@ class WebSearchSuite(AgenticSuite):
         from callgauge.benchmarks.bfcl.agentic.web.tools import Web
 
         web = Web(self.backend, self.variant == "base", context.journal)
-        return Agentic(task.data, web.owner, web.methods(), context.mode)
+        return Agentic(task.data, web.owner, web.methods(), self.asking(context.mode))
 
     def _is_official(self) -> bool:
         return self.backend in (None, SERPAPI)

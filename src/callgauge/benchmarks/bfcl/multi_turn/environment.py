@@ -13,13 +13,13 @@ from callgauge.benchmarks.bfcl.conversation import (
 from callgauge.benchmarks.bfcl.multi_turn import checks
 from callgauge.benchmarks.bfcl.multi_turn.simulators import Simulators
 from callgauge.benchmarks.bfcl.multi_turn.tasks import Category, Problem
-from callgauge.core.chat import Mode
+from callgauge.benchmarks.bfcl.requests import Asking
 from callgauge.core.text import brief, code
 from callgauge.core.verdict import Kind, Mistake, Selection, Verdict
 
 
 class MultiTurn(Conversation):
-    def __init__(self, category: Category, problem: Problem, mode: Mode) -> None:
+    def __init__(self, category: Category, problem: Problem, asking: Asking) -> None:
         functions = {
             function.plain["name"]: function
             for owner in problem.involved_classes
@@ -36,7 +36,7 @@ class MultiTurn(Conversation):
         self._withholds = category.withholds
         self._mistakes: list[Mistake | None] = []
         """Of each turn that has ended."""
-        super().__init__(turns, list(functions.values()), self._mine, mode)
+        super().__init__(turns, list(functions.values()), self._mine, asking)
 
     async def turn_ended(self, turn: Played) -> None:
         is_last = len(self.played) == len(self._answers)

@@ -2,19 +2,18 @@
 
 from collections.abc import Sequence
 
-from callgauge.benchmarks.bfcl import wheel
 from callgauge.benchmarks.bfcl.disputes import DISPUTES
 from callgauge.benchmarks.bfcl.multi_turn import tasks
 from callgauge.benchmarks.bfcl.multi_turn.tasks import Category, Lines
+from callgauge.benchmarks.bfcl.suite import BfclSuite
 from callgauge.core.chat import Mode
 from callgauge.core.environment import Context, Environment
-from callgauge.core.suite import Script, Suite, Task
+from callgauge.core.suite import Script, Task
 
 
-class MultiTurnSuite(Suite[Lines]):
+class MultiTurnSuite(BfclSuite[Lines]):
     size = 200
     floor = 0.0
-    has_gold = True
 
     def __init__(self, category: Category, capability: str, about: str) -> None:
         self.category = category
@@ -26,13 +25,10 @@ class MultiTurnSuite(Suite[Lines]):
     def tasks(self, mode: Mode) -> Sequence[Task[Lines]]:
         return tasks.load(self.category)
 
-    def fingerprint(self) -> dict[str, str]:
-        return dict(wheel.FINGERPRINT)
-
     def environment(self, task: Task[Lines], context: Context) -> Environment:
         from callgauge.benchmarks.bfcl.multi_turn.environment import MultiTurn
 
-        return MultiTurn(self.category, tasks.decode(task.data), context.mode)
+        return MultiTurn(self.category, tasks.decode(task.data), self.asking(context.mode))
 
     def gold(self, task: Task[Lines], mode: Mode) -> Script:
         from callgauge.benchmarks.bfcl.multi_turn import gold

@@ -5,19 +5,19 @@ from callgauge.benchmarks.bfcl.single_turn import checks
 from callgauge.benchmarks.bfcl.single_turn.checks import Findings, both
 from callgauge.benchmarks.bfcl.single_turn.tasks import Answer, Category, Problem
 from callgauge.calls import Call, TooLarge, Unreadable
-from callgauge.core.chat import Message, Mode, Reply, Request
+from callgauge.core.chat import Message, Reply, Request
 from callgauge.core.environment import End, Environment
 from callgauge.core.text import brief, code
 from callgauge.core.verdict import Kind, Mistake, Selection, Verdict
 
 
 class SingleTurn(Environment):
-    def __init__(self, category: Category, problem: Problem, mode: Mode) -> None:
+    def __init__(self, category: Category, problem: Problem, asking: requests.Asking) -> None:
         self._category = category
         self._problem = problem
-        self._mode = mode
+        self._asking = asking
         self._answers = [
-            Answer(requests.call_name(answer.name, mode), answer.accepted, answer.parameters)
+            Answer(asking.call_name(answer.name), answer.accepted, answer.parameters)
             for answer in problem.answers
         ]
         self._reply = Message("assistant")
@@ -26,7 +26,7 @@ class SingleTurn(Environment):
     async def start(self) -> Request:
         problem, language = self._problem, self._category.language
         return requests.first_request(
-            problem.messages, problem.functions, language, self._mode, problem.form
+            problem.messages, problem.functions, language, self._asking, problem.form
         )
 
     async def step(self, reply: Reply) -> End:
@@ -50,7 +50,7 @@ class SingleTurn(Environment):
     def _findings(self) -> Findings:
         try:
             self._calls = calls = decoding.read_calls(
-                self._reply, self._category.language, self._mode, self._problem.form
+                self._reply, self._category.language, self._asking.mode, self._problem.form
             )
         except TooLarge as error:
             # Even where no call is wanted: what was not read cannot be credited.

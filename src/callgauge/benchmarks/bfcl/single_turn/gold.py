@@ -4,23 +4,23 @@ from collections.abc import Iterator
 from typing import Any
 
 from callgauge.benchmarks.bfcl.formats import Format, Language
-from callgauge.benchmarks.bfcl.requests import call_name
+from callgauge.benchmarks.bfcl.requests import Asking
 from callgauge.benchmarks.bfcl.single_turn import literals, values
 from callgauge.benchmarks.bfcl.single_turn.tasks import OMITTED, Answer, Category, Problem
 from callgauge.calls import Call, json_list, native, python
 from callgauge.calls.strings import strict_form
-from callgauge.core.chat import Message, Mode
+from callgauge.core.chat import Message
 from callgauge.core.jsontext import Json
 
 
-def reply(category: Category, problem: Problem, mode: Mode) -> Message:
+def reply(category: Category, problem: Problem, asking: Asking) -> Message:
     if category.expects == "no call":
         return Message("assistant", "None of the functions fits this request.")
     calls = [
-        Call(call_name(answer.name, mode), _arguments(answer, category.language))
+        Call(asking.call_name(answer.name), _arguments(answer, category.language))
         for answer in problem.answers
-    ] or [Call(call_name(problem.functions[0]["name"], mode), {})]
-    if mode == "fc":
+    ] or [Call(asking.call_name(problem.functions[0]["name"]), {})]
+    if asking.mode == "fc":
         return Message("assistant", tool_calls=tuple(map(native.write, calls)))
     if category.language == "Python":
         return Message("assistant", _write(calls, problem.form))

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from callgauge.benchmarks.bfcl import requests, wheel
+from callgauge.benchmarks.bfcl import requests
 from callgauge.benchmarks.bfcl.disputes import DISPUTES
 from callgauge.benchmarks.bfcl.formats import VARIED
 from callgauge.benchmarks.bfcl.single_turn import gold, tasks
 from callgauge.benchmarks.bfcl.single_turn.environment import SingleTurn
 from callgauge.benchmarks.bfcl.single_turn.tasks import Category, Lines
+from callgauge.benchmarks.bfcl.suite import BfclSuite
 from callgauge.core.chat import Mode
 from callgauge.core.environment import Context, Environment
-from callgauge.core.suite import Script, Suite, Task
+from callgauge.core.suite import Script, Task
 
 CATEGORIES = (
     Category("simple_python", 400, "One call to one Python function"),
@@ -63,9 +64,7 @@ _CAPABILITIES = {
 }
 
 
-class SingleTurnSuite(Suite[Lines]):
-    has_gold = True
-
+class SingleTurnSuite(BfclSuite[Lines]):
     def __init__(self, category: Category) -> None:
         self.category = category
         self.name = f"bfcl/{category.name}"
@@ -84,14 +83,11 @@ class SingleTurnSuite(Suite[Lines]):
     def tasks(self, mode: Mode) -> Sequence[Task[Lines]]:
         return tasks.load(self.category)
 
-    def fingerprint(self) -> dict[str, str]:
-        return dict(wheel.FINGERPRINT)
-
     def environment(self, task: Task[Lines], context: Context) -> Environment:
-        return SingleTurn(self.category, tasks.decode(task.data), context.mode)
+        return SingleTurn(self.category, tasks.decode(task.data), self.asking(context.mode))
 
     def gold(self, task: Task[Lines], mode: Mode) -> Script:
-        return Script([gold.reply(self.category, tasks.decode(task.data), mode)])
+        return Script([gold.reply(self.category, tasks.decode(task.data), self.asking(mode))])
 
 
 class FormatSensitivity(SingleTurnSuite):
@@ -104,7 +100,8 @@ class FormatSensitivity(SingleTurnSuite):
         problem = tasks.decode(task.data)
         # The official prompts of this category have the language hint twice.
         hinted = [requests.with_hints(function, "Python") for function in problem.functions]
-        return SingleTurn(self.category, replace(problem, functions=hinted), context.mode)
+        problem = replace(problem, functions=hinted)
+        return SingleTurn(self.category, problem, self.asking(context.mode))
 
 
 SINGLE_TURN = [SingleTurnSuite(category) for category in CATEGORIES]

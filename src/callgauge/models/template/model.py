@@ -1,0 +1,110 @@
+"""A chat model, made of a template and a server that completes text."""
+
+import re
+
+from msgspec.structs import replace
+
+from callgauge.calls import TooLarge, Unreadable
+from callgauge.calls.syntaxes import Syntax
+from callgauge.core.chat import Message, Model, Reply, Request, ToolCall, call_id
+from callgauge.core.errors import FatalRequestError
+from callgauge.core.jsontext import Json
+from callgauge.core.suite import VERBATIM
+from callgauge.models.template.rendering import ChatTemplate
+
+MAX_TOKENS = 4096
+"""A limit must be sent, since this route's own is 16."""
+
+_SMALLER_LIMITS = (1024, 256)
+_SAMPLING = ("temperature", "top_p", "max_tokens", "stop", "seed", "grammar")
+_REASONING = (
+    ("<think>", "</think>"),
+    ("[THINK]", "[/THINK]"),
+    ("<seed:think>", "</seed:think>"),
+    ("<|channel|>analysis<|message|>", "<|end|>"),
+    ("<|channel>thought", "<channel|>"),
+)
+_FINAL_CHANNEL = re.compile(r"\A(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>")
+
+
+class Templated:
+    def __init__(
+        self, server: Model, template: ChatTemplate, syntax: Syntax | None, adds_bos: bool
+    ) -> None:
+        self._server = server
+        self._template = template
+        self._syntax = syntax
+        self._adds_bos = adds_bos
+        self._knows_tools = template.knows_tools
+        # Servers leave special tokens out of the text, and many syntaxes are made of them.
+        # vLLM and SGLang read the first two settings, and llama.cpp the third.
+        self._defaults: Json = {
+            "max_tokens": MAX_TOKENS,
+            "skip_special_tokens": False,
+            "spaces_between_special_tokens": False,
+            "preserved_tokens": template.tokens_in_replies(),
+        }
+
+    async def complete(self, request: Request) -> Reply:
+        if request.tools and (obstacle := self.obstacle_to_tools()):
+            raise FatalRequestError(obstacle)
+        verbatim = bool(request.sampling.get(VERBATIM))
+        prompt = self._template.render(request.messages, request.tools, verbatim)
+        reply = await self._continue(prompt, request)
+        if reply.failure:
+            return reply
+        try:
+            message = self._read(reply.message.content, prompt, request, verbatim)
+        except TooLarge:
+            return replace(reply, message=Message("assistant"), failure="too_large")
+        return replace(reply, message=message)
+
+    def obstacle_to_tools(self) -> str | None:
+        if not self._knows_tools:
+            return (
+                f"The template {self._template.origin} does not show the model any tools. "
+                "Use --mode prompt, or another template."
+            )
+        if not self._syntax:
+            return (
+                f"The template {self._template.origin} does not show how its model writes a "
+                "call. Name the syntax with --call-syntax, or use --mode prompt."
+            )
+        return None
+
+    async def _continue(self, prompt: str, request: Request) -> Reply:
+        sampling = self._defaults | {k: v for k, v in request.sampling.items() if k in _SAMPLING}
+        if (bos := self._template.bos) and prompt.startswith(bos):
+            # The server would add a second. vLLM can be told not to.
+            prompt = prompt.removeprefix(bos) if self._adds_bos else prompt
+            sampling |= {} if self._adds_bos else {"add_special_tokens": False}
+        asked = Request((Message("user", prompt),), conversation=request.conversation)
+        # vLLM refuses a prompt that fits, if a reply of the greatest length would not.
+        most = sampling["max_tokens"]
+        for limit in (most, *(smaller for smaller in _SMALLER_LIMITS if smaller < most)):
+            limited = replace(asked, sampling=sampling | {"max_tokens": limit})
+            if (reply := await self._server.complete(limited)).failure != "context_overflow":
+                break
+        return reply
+
+    def _read(self, text: str, prompt: str, request: Request, verbatim: bool) -> Message:
+        reasoning, text = _split_reasoning(text.removesuffix(self._template.eos), prompt)
+        calls: tuple[ToolCall, ...] = ()
+        if self._syntax and (request.tools or verbatim):
+            try:
+                text, calls = self._syntax.read(text, request.tools, skip_broken=verbatim)
+            except TooLarge:
+                raise
+            except Unreadable:  # A broken call stays a call, so that it is not an abstention.
+                text, calls = "", (ToolCall("", text),)
+        calls = tuple(replace(call, id=call_id(request, n)) for n, call in enumerate(calls))
+        return Message("assistant", text, calls, reasoning=reasoning)
+
+
+def _split_reasoning(text: str, prompt: str) -> tuple[str, str]:
+    """The reasoning and the rest. The template may have opened it, and it may be cut off."""
+    for opening, closing in _REASONING:
+        if text.lstrip().startswith(opening) or prompt.rstrip().endswith(opening):
+            reasoning, _, rest = text.lstrip().removeprefix(opening).partition(closing)
+            return reasoning.strip("\n"), _FINAL_CHANNEL.sub("", rest.lstrip("\n"))
+    return "", _FINAL_CHANNEL.sub("", text)
