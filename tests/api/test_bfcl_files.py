@@ -175,6 +175,12 @@ def test_raw_replies_get_the_verdict_of_their_official_handler(model, reply, mod
     assert [(one.mode, one.passed) for one in run.episodes()] == [(mode, passes)]
 
 
+def test_a_call_is_read_even_in_a_task_that_offers_no_function():
+    line = {"id": "live_irrelevance_122-9-2", "result": tagged(FACTORIAL)}
+    results("live_irrelevance", line, model=GRANITE, group="live")
+    assert import_bfcl("official")[0].scores["bfcl/live_irrelevance"].score == 0
+
+
 def test_a_guessed_syntax_is_named_and_the_users_mode_comes_first(caplog):
     results("simple_python", {"id": "simple_python_1", "result": tagged(FACTORIAL)})
     (run,) = import_bfcl("official", mode="prompt")

@@ -223,7 +223,8 @@ class _Recorded:
         )
         self._error = _LACKING if handler.lacking else result.error
         self._job = job
-        self._handler = handler
+        # Format sensitivity is played in prompt mode, whatever the model's other tasks are.
+        self._handler = handler if job.mode == handler.mode else Handler(job.mode)
 
     async def complete(self, request: Request) -> Reply:
         if self._error or (self._job.is_scored and not self.left):
@@ -233,7 +234,7 @@ class _Recorded:
 
     def _read(self, message: Message, request: Request) -> Message:
         names = None
-        if request.tools and not results.has_turns(self._job.suite.name):
+        if not results.has_turns(self._job.suite.name):
             names = [one["name"] for one in single_turn.decode(self._job.task.data).functions]
         return self._handler.read(message, request.tools, names)
 

@@ -47,7 +47,7 @@ class Handler(Struct, frozen=True):
         ours = {name: requests.Asking("fc").call_name(name) for name in names or ()}
         theirs = {alias: name for name, alias in ours.items()}
         calls = reply.tool_calls
-        if self.calls and tools and not calls:
+        if self.calls and not calls:
             seen = [*tools, *(replace(one, name=theirs.get(one.name, "")) for one in tools)]
             # Officially, whatever goes wrong in a decoder means no call.
             with contextlib.suppress(*_FAILURES):
