@@ -6,15 +6,16 @@ import re
 import pytest
 
 from callgauge.benchmarks import find_suites
+from callgauge.core.suite import Options
 from tests.support import cli, cli_json
 from tests.support.runs import played, store
 
 
 @pytest.mark.parametrize("benchmark", ["bfcl", "tau", "acebench", "agentbench"])
 def test_a_dispute_has_a_source_and_is_about_a_task_that_can_be_passed(benchmark, request):
-    if benchmark != "bfcl":
-        request.getfixturevalue("mirror")
-    disputed = [suite for suite in find_suites([benchmark]) if suite.disputes]
+    request.getfixturevalue("bfcl" if benchmark == "bfcl" else "mirror")
+    offline = Options(prompts="builtin")
+    disputed = [suite.with_options(offline) for suite in find_suites([benchmark]) if suite.disputes]
     assert disputed
     for suite in disputed:
         assert suite.disputes.keys() <= suite.tasks_by_id(suite.modes[0]).keys() - {*suite.defects}
@@ -22,7 +23,7 @@ def test_a_dispute_has_a_source_and_is_about_a_task_that_can_be_passed(benchmark
             assert re.search(r"\. https://github\.com/\S+/(issues|pull)/\d+$", text)
 
 
-def test_the_official_score_stands_and_the_benchmark_takes_the_blame(tmp_path):
+def test_the_official_score_stands_and_the_benchmark_takes_the_blame(bfcl, tmp_path):
     call = {"name": "cookbook_search_recipe", "arguments": '{"keyword": "Indian steak"}'}
     line = {"suite": "bfcl/live_multiple", "task": "live_multiple_8-4-0", "mode": "fc"}
     (tmp_path / "r.jsonl").write_text(json.dumps(line | {"replies": [{"tool_calls": [call]}]}))
