@@ -77,6 +77,7 @@ def test_the_tutorial_shows_the_example_and_uses_only_public_names():
         ('halving", 20', 'halving", 21', "tasks", "`size` is 21, but it has 20"),
         ("cg.Task(id,", "cg.Task('a',", "tasks", "20 tasks have the id a"),
         ('b"%d" % n', 'b""', "tasks", "All tasks have one hash"),
+        ("[Numbers()]", "[type('N', (Numbers,), {'disputes': {'x': ''}})()]", "tasks", "x is no"),
         ('{"rules": "1"}', '{"rules": 1}', "tasks", "fingerprint must map names to text"),
         ("range(3, 100, 5)", "1 / 0", "tasks", "ZeroDivisionError.* in guessing.py, line"),
         ('cg.content_hash(b"%d" % n)', "str(hash(id))", "hashes", "differ in another process"),

@@ -134,6 +134,8 @@ def _tasks(suite: Suite[Any], mode: Mode) -> str:
     )
     for name in suite.in_mode(mode).defects:
         _require(name in ids, f"The known defect {name} is no task.")
+    for name in suite.in_mode(mode).disputes:
+        _require(name in ids, f"The disputed task {name} is no task.")
     pairs = suite.fingerprint().items()
     _require(
         pairs and all(isinstance(text, str) for pair in pairs for text in pair),
@@ -295,9 +297,13 @@ def _play(
 
 def _partners(job: Job) -> Mapping[Role, Model]:
     """A user who has run out of lines repeats the last one, which ended the gold episode."""
-    lines = _script(job).user or [Message("assistant", "Goodbye.")] if job.suite.needs else []
+    suite = job.suite
+    scripted = _script(job).user if "user" in (*suite.needs, *suite.uses) else None
+    lines = scripted or [Message("assistant", "Goodbye.")]
     partners: dict[Role, Model] = {
-        "user": Scripted(lines, then=lines[-1].content if lines else ""),
+        "user": Scripted(lines, then=lines[-1].content),
         "judge": Scripted(then=TYPICAL_POLL),
     }
-    return {role: partners[role] for role in job.suite.needs}
+    # A user that the suite can do without joins only if the gold policy has lines for one.
+    optional = (role for role in suite.uses if role != "user" or scripted)
+    return {role: partners[role] for role in (*suite.needs, *optional)}
