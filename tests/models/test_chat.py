@@ -115,8 +115,6 @@ def test_reasoning_goes_back_in_the_field_it_came_in(server, field):
         (completion([{"type": "text", "text": "a"}, {"type": "text", "text": "b"}]), "ab", ()),
         (completion("cut", finish="length"), "cut", ("truncated",)),
         (completion("fine", finish="something_new"), "fine", ()),
-        (completion("<tool_call>{}"), "<tool_call>{}", ("call_in_text",)),
-        (completion(None, reasoning="<function=f>"), "", ("call_in_text", "empty")),
         ("\n\n" + json.dumps(completion("half \ud83d")), "half ?", ()),
     ],
 )

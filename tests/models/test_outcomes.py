@@ -6,11 +6,13 @@ import time
 
 import pytest
 
+from callgauge.core.chat import Request
 from callgauge.core.errors import FatalRequestError, RequestError
 from callgauge.core.run import Effort
 from callgauge.models.http import MAX_RESPONSE_BYTES
+from callgauge.models.outcomes import classify, find_problem
 from callgauge.models.transient import TransientError
-from tests.support.models import ask
+from tests.support.models import QUESTION, ask
 from tests.support.server import Answer, completion, error
 
 
@@ -75,6 +77,112 @@ def outcome(server, answer, **options):
 def test_outcome(server, answer, expected):
     assert outcome(server, answer) == expected
     assert len(server.seen) == 1
+
+
+def meaning(status, message, **fields):
+    return classify(find_problem(status, {}, {"error": {"message": message, **fields}})).means
+
+
+WORDINGS = {
+    "context_overflow": [
+        (400, "This model's maximum context length is 4096 tokens. However, your prompt has 5000"),
+        (400, "The decoder prompt (length 9000) is longer than the maximum model length of 8192."),
+        (400, "The input (9000 tokens) is longer than the model's context length (8192 tokens)."),
+        (400, "Input length (9000 tokens) exceeds the maximum allowed length (8186 tokens)."),
+        (400, "Input length 9120 exceeds the maximum allowed input length of 8192 tokens."),
+        (400, "request (900 tokens) exceeds the available context size (512 tokens)"),
+        (400, "the prompt is longer than the context length currently available to the model"),
+        (400, "The input token count (1196265) exceeds the maximum number of tokens allowed"),
+        (400, "This model's maximum prompt length is 131072 but the request contains 537812"),
+        (400, "Please reduce the length of the messages or completion."),
+        (400, "prompt token count of 9000 exceeds the limit of 8192"),
+        (400, "Your request exceeded model token limit: 8192"),
+        (400, "Prompt contains 40000 tokens, too large for model with 32768 maximum context"),
+        (422, "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 8193."),
+    ],
+    "full_or_overflow": [
+        (500, "Context size has been exceeded."),
+        (400, "Context size has been exceeded."),
+        (500, "prompt is too long"),
+        (500, "Out of memory even after retracting all other requests in the decode batch."),
+    ],
+    "malformed_call": [
+        (500, "The model produced output that does not match the expected peg-gemma4 format"),
+        (500, "Failed to parse input at pos 9: the input exceeds the context length"),
+        (500, 'unexpected tokens remaining in message header: Some("to=functions.f")'),
+        (400, "Unexpected token 12606 while expecting start token 200006"),
+        (500, "XML syntax error on line 3: element <parameter> closed by </function>"),
+        (500, "expected element type <function> but have <parameter>"),
+        (500, "failed to parse JSON: invalid character"),
+        (500, "tool 'f' not found"),
+        (400, "tool call validation failed: parameters for tool f did not match schema"),
+    ],
+    "repetition": [(500, "prediction aborted, token repeat limit reached")],
+    "busy": [
+        (503, "server busy, please try again.  maximum pending requests exceeded"),
+        (503, "The request queue is full."),
+        (500, "The engine has reached its prefill token backlog limit."),
+        (429, "Too many tokens: the input is too long for this minute"),
+    ],
+    "unavailable": [(503, "Loading model"), (503, "No replica has that context length")],
+    "transient": [
+        (500, "context deadline exceeded"),
+        (500, "model runner has unexpectedly stopped"),
+    ],
+    "unexplained": [(500, "Internal Server Error"), (500, "Cannot allocate the context window")],
+    "rejected": [
+        (400, "The context length setting must be a number"),
+        (400, "failed to parse JSON of the request"),
+        (400, "Invalid 'tools[0].function.description': string too long."),
+        (413, "Request too large on tokens per minute (TPM): reduce the length of the messages"),
+    ],
+    "fatal": [(404, "No model with that context window exceeds"), (401, "prompt is too long")],
+}
+
+
+@pytest.mark.parametrize("expected", WORDINGS)
+def test_the_servers_own_wordings(expected):
+    assert [one for one in WORDINGS[expected] if meaning(*one) != expected] == []
+
+
+def test_openrouters_wrapping_is_taken_off(server):
+    def wrapped(raw, **more):
+        return error(400, "Provider returned error", code=400, metadata={"raw": raw, **more})
+
+    too_long = json.dumps({"error": {"message": "prompt is too long: 9 tokens > 8"}})
+    assert outcome(server, wrapped(too_long)) == "context_overflow"
+    assert outcome(server, wrapped({"error": {"code": "tool_use_failed"}})) == "malformed_call"
+    assert outcome(server, wrapped("No.", error_type="refusal")) == "content_filter"
+    server.script(wrapped("Unsupported parameter: temperature"))
+    with pytest.raises(RequestError, match="Provider returned error: Unsupported parameter"):
+        ask(server.url, Request(QUESTION.messages, sampling={"temperature": 0}))
+    assert "temperature" not in server.seen[-1].body
+
+
+@pytest.mark.parametrize(
+    ("finish", "with_text", "without"),
+    [
+        ("stop", "reply", "reply"),
+        ("model_length", "reply", "reply"),
+        ("abort", "retry", "retry"),
+        ("MALFORMED_RESPONSE", "retry", "retry"),
+        *((word, "reply", "retry") for word in ("OTHER", "something_new", None)),
+        *((word, *["content_filter"] * 2) for word in ("MODEL_ARMOR", "ESCALATION", "LANGUAGE")),
+        ("function_call_filter: MALFORMED_FUNCTION_CALL", "malformed_call", "malformed_call"),
+        ("PUP_LIMITED_DISABLED", "fatal", "fatal"),
+    ],
+)
+def test_an_ending_that_is_no_answer_is_never_an_abstention(server, finish, with_text, without):
+    for text, expected in (("Hi", with_text), (None, without)):
+        assert outcome(server, completion(text, finish=finish)) == expected
+        candidate = {"finishReason": finish, "content": {"parts": [{"text": text}]}}
+        assert outcome(server, {"candidates": [candidate]}, name="gemini/m") == expected
+
+
+def test_the_providers_own_finish_reason_outweighs_openrouters(server):
+    body = completion(None, finish="error")
+    body["choices"][0]["native_finish_reason"] = "MALFORMED_FUNCTION_CALL"
+    assert outcome(server, body) == "malformed_call"
 
 
 def test_a_redirect_is_not_followed(server):

@@ -1,4 +1,6 @@
 import asyncio
+import heapq
+import itertools
 import random
 import socket
 import threading
@@ -8,7 +10,8 @@ import pytest
 
 from callgauge.core.errors import FatalRequestError, RequestError
 from callgauge.core.run import Effort
-from callgauge.models.pacing import CEILING, START, Window
+from callgauge.models.retrying import backoff
+from callgauge.models.window import CEILING, START, Window
 from tests.support.models import QUESTION, ask, with_model
 from tests.support.server import completion, error
 
@@ -103,7 +106,7 @@ def play_rounds(window, rounds, capacity, seconds=lambda size: 1.0):
         while window.size > max(capacity, 1):
             window.refused()
         for _ in range(min(size, capacity)):
-            window.answered(seconds(size), was_full=True)
+            window.answered(seconds(size), size, was_full=True)
     return sizes
 
 
@@ -118,14 +121,79 @@ def test_the_window_has_a_ceiling():
     assert set(play_rounds(Window(20), 20, 10**6)) == {20}
 
 
-def test_the_window_stops_growing_at_a_server_that_only_queues():
-    assert max(play_rounds(Window(None), 100, 10**6, seconds=lambda size: size)) <= 6 * START
+def simulate(seconds, slots=10**6, timeout=600, requests=3000):
+    """The time that a server with a queue takes, the window's sizes, and the slowest reply."""
+    window, now, free, flying, sizes, slowest = Window(None, timeout), 0.0, [], [], [], 0.0
+    for _ in range(requests):
+        while len(flying) >= window.size:
+            now, sent, level = heapq.heappop(flying)
+            window.answered(now - sent, level, was_full=True)
+            slowest = max(slowest, now - sent)
+        start = max(now, heapq.heappop(free)) if len(free) >= slots else now
+        heapq.heappush(free, end := start + next(seconds))
+        heapq.heappush(flying, (end, now, len(flying) + 1))
+        sizes.append(window.size)
+    return max(free), sizes, slowest
+
+
+@pytest.mark.parametrize("slots", [1, 4, 16])
+def test_the_window_stays_small_at_a_server_that_only_queues(slots):
+    took, sizes, _ = simulate(itertools.repeat(1.0), slots)
+    assert sorted(sizes)[len(sizes) // 2] <= 10 * max(slots, 4)
+    assert took < 1.05 * 3000 / slots
+
+
+def test_no_request_waits_in_a_queue_until_it_times_out():
+    assert simulate(itertools.repeat(45.0), slots=1, timeout=600)[2] < 600
+
+
+@pytest.mark.parametrize("quick", [0, START, 40])
+@pytest.mark.parametrize("spread", [0, 1.2])
+def test_quick_first_replies_do_not_pin_the_window(quick, spread):
+    rng = random.Random(0)
+    later = (min(rng.lognormvariate(1, spread), 20) for _ in itertools.count())
+    took, sizes, _ = simulate(itertools.chain([0.1] * quick, later))
+    assert max(sizes) == CEILING and took < 90
+
+
+def test_a_refusal_without_a_hint_outlasts_a_minutes_quota(monkeypatch):
+    monkeypatch.undo()
+    assert 0.75 * sum(backoff(n, is_busy=True) for n in range(Effort().max_retries)) > 60
+
+
+def test_requests_take_turns_while_a_quota_is_dry(server):
+    """It is dry for more attempts than any one request may make."""
+    server.script(*[error(429)] * 18, completion("Hi"))
+    replies = ask_many(server, 12, max_retries=3, concurrency=2)
+    assert [reply.message.content for reply in replies] == ["Hi"] * 12
+
+
+@pytest.mark.parametrize("words", ["server busy, please try again", "Service Unavailable"])
+def test_a_503_is_pushback(server, words):
+    slots = threading.Semaphore(2)
+
+    def answer(seen):
+        if not slots.acquire(blocking=False):
+            return error(503, words)
+        time.sleep(0.1)  # Longer than all of a request's waits together.
+        slots.release()
+        return completion("Hi")
+
+    server.answer = answer
+    assert not any(isinstance(result, Exception) for result in ask_many(server, 12))
+    assert len(server.seen) < 30
+
+
+def test_a_reply_after_an_unexplained_error_is_counted(server):
+    for fault, notes in ((error(500), ("after_server_error",)), (error(503), ()), (None, ())):
+        server.script(fault, completion("Hi"))
+        assert ask(server.url, effort=Effort()).notes == notes
 
 
 def test_refusals_that_have_nothing_to_do_with_load_are_ridden_out():
     window, rng = Window(64), random.Random(0)
     for _ in range(5000):
-        window.refused() if rng.random() < 0.02 else window.answered(1.0, was_full=True)
+        window.refused() if rng.random() < 0.02 else window.answered(1.0, 64, was_full=True)
         assert window.size > 55
 
 

@@ -15,6 +15,11 @@ def read(tool_calls: Sequence[ToolCall]) -> list[Call]:
     return [Call(call.name, _arguments(call)) for call in tool_calls]
 
 
+def read_loosely(tool_calls: Sequence[ToolCall]) -> list[Call]:
+    """Where no official scorer objects: servers send empty text for a call without arguments."""
+    return read([c if c.arguments.strip() else ToolCall(c.name, "{}") for c in tool_calls])
+
+
 def write(call: Call) -> ToolCall:
     return ToolCall(call.name, json.dumps(call.arguments, ensure_ascii=False))
 

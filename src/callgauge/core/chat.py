@@ -13,7 +13,7 @@ Mode = Literal["fc", "prompt"]
 Role = Literal["agent", "user", "judge"]
 """The part that a model plays. The agent is the one being measured."""
 
-Failure = Literal["context_overflow", "content_filter", "malformed_call", "too_large"]
+Failure = Literal["context_overflow", "content_filter", "malformed_call", "too_large", "repetition"]
 """Why a model that was reached gave nothing to score. Asking again would be a second try."""
 
 Number = TypeVar("Number", int, float)
@@ -70,6 +70,9 @@ class Usage(Struct, frozen=True):
     """In US dollars."""
     unpriced: int = 0
     """Replies whose cost is not known. `cost` leaves them out."""
+    streamed: int = 0
+    first_token: float | None = None
+    """The seconds until output began, added up over the `streamed` replies."""
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -83,6 +86,8 @@ class Usage(Struct, frozen=True):
             uncounted=self.uncounted + other.uncounted,
             cost=_add(self.cost, other.cost),
             unpriced=self.unpriced + other.unpriced,
+            streamed=self.streamed + other.streamed,
+            first_token=_add(self.first_token, other.first_token),
         )
 
 

@@ -29,6 +29,7 @@ _FAILURES: dict[Failure, Mistake] = {
     "context_overflow": Mistake(Kind.LIMIT, "the request does not fit in the model's context"),
     "content_filter": Mistake(Kind.LIMIT, "the provider's content filter blocked the reply"),
     "too_large": Mistake(Kind.LIMIT, "the reply is too large or too deeply nested to be read"),
+    "repetition": Mistake(Kind.LIMIT, "the server stopped a reply that kept repeating itself"),
     "malformed_call": Mistake(Kind.MALFORMED, "the server could not parse the model's call"),
 }
 

@@ -23,8 +23,9 @@ class Record:
     def answered(self, reply: Reply) -> None:
         self.messages.append(reply.message)
         self.replies += 1
+        has_changed = self.served_by and reply.model and reply.model != self.served_by
         self.served_by = reply.model or self.served_by
-        for note in reply.notes:
+        for note in (*reply.notes, "model_changed") if has_changed else reply.notes:
             self.notes[note] = self.notes.get(note, 0) + 1
 
     def transcript(self) -> Transcript:

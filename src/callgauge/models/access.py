@@ -4,9 +4,11 @@ import ipaddress
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
+
+from msgspec import Struct
 
 from callgauge.core.errors import InputError
 from callgauge.core.text import brief
@@ -15,6 +17,12 @@ _REDACTED = "[redacted]"
 _SECRET_PARAMETER = re.compile(r"key|token|secret|password|sig|auth|code", re.IGNORECASE)
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _REFERENCE = re.compile(r"(\w+ )?\$\{?(\w+)\}?")
+
+
+class Key(Struct, frozen=True):
+    text: str = ""
+    renew: Callable[[], Awaitable[str]] | None = None
+    """Gives a valid token for each request, where tokens expire."""
 
 
 def check_url(url: str) -> str:

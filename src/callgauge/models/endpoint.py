@@ -1,6 +1,6 @@
 """A model behind an HTTP API. Each `complete` is one attempt: pacing and retries wrap it."""
 
-import re
+import time
 from typing import Any
 
 import msgspec
@@ -9,93 +9,143 @@ from msgspec.structs import replace
 from callgauge.core import jsontext
 from callgauge.core.chat import Failure, Message, Reply, Request, Usage
 from callgauge.core.errors import FatalRequestError, RequestError
-from callgauge.core.jsontext import Json
-from callgauge.core.run import ModelSpec
-from callgauge.core.text import shorten
+from callgauge.core.run import Effort, ModelSpec
+from callgauge.core.text import brief, shorten
 from callgauge.models import outcomes
-from callgauge.models.access import Redactor, without_key
-from callgauge.models.http import Http, Response
+from callgauge.models.access import Key, Redactor, without_key
+from callgauge.models.adapting import Adapter, Draft
+from callgauge.models.cuts import GatewayCuts, PromptCuts
+from callgauge.models.http import Broken, Http, Response
+from callgauge.models.meanings import Error
 from callgauge.models.outcomes import Problem
+from callgauge.models.sharing import Sharing
 from callgauge.models.transient import TransientError
-from callgauge.models.wire import Aliases, Api, annotate
+from callgauge.models.wire import Api, annotate
 
-_DROPPABLE = {
-    **{name: name for name in ("temperature", "stop", "seed", "store")},
-    **dict.fromkeys(("maxtokens", "maxcompletiontokens", "maxoutputtokens"), "max_tokens"),
-    "topp": "top_p",
-    "stopsequences": "stop",
-    "toolchoice": "tool_choice",
-}
-"""The defaults that a server may refuse, by each API's name for them, without its case style."""
-_NOT_RUN = "Error: this call was not run."
+_GATEWAY_STATUSES = (408, 502, 504, 524)
 
 
-class _Rejected(RequestError):
-    def __init__(self, message: str, parameters: set[str]) -> None:
+class _Refused(Exception):
+    """The request was not taken. Written another way, or sent alone, it may be."""
+
+    def __init__(self, message: str, problem: Problem, row: Error) -> None:
         super().__init__(message)
-        self.parameters = parameters
-        """The sampling parameters that the server's complaint names."""
+        self.problem, self.row = problem, row
 
 
 class Endpoint:
-    def __init__(self, spec: ModelSpec, api: Api, http: Http, key: str, redactor: Redactor) -> None:
-        self._spec = spec
-        self._api = api
-        self._http = http
-        self._key = key
-        self._redactor = redactor
-        self._dropped: frozenset[str] = frozenset()
+    def __init__(
+        self, spec: ModelSpec, effort: Effort, api: Api, http: Http, key: Key, redactor: Redactor
+    ) -> None:
+        self._spec, self._api, self._http = spec, api, http
+        self._key, self._redactor = key, redactor
+        self._must_stream = effort.stream
+        self._learnt = {"stream"} if effort.stream else set()
+        self._learnt |= set() if effort.prompt_cache else {"dropped_cache"}
+        self._sharing = Sharing.of(http.url)
+        self._prompt_cuts, self._gateway_cuts = PromptCuts(), GatewayCuts()
 
     async def complete(self, request: Request) -> Reply:
-        """A suite's default that the server refuses is dropped. The user's settings never are."""
-        defaults = (
-            request.sampling.keys() - self._spec.sampling.keys() - self._spec.extra_body.keys()
-        )
-        dropped = self._dropped
+        adapter = Adapter(request, self._spec, self._api, self._learnt)
+        is_alone = False
         while True:
             try:
-                reply = await self._attempt(request, dropped)
-                break
-            except _Rejected as rejection:
-                if not (blamed := (rejection.parameters & defaults) - dropped):
-                    raise
-                dropped |= blamed
-        # Only now is it known that they were the cause: a tool, too, can have a `temperature`.
-        self._dropped |= dropped
-        notes = [f"dropped_{name}" for name in sorted(dropped & defaults)]
-        return replace(reply, notes=(*reply.notes, *notes)) if notes else reply
+                reply = await self._attempt(request, adapter.write(), is_alone)
+            except _Refused as refusal:
+                if refusal.row.means == "full_or_overflow" and not is_alone:
+                    is_alone = True
+                elif not adapter.adapt(refusal.problem, refusal.row, not self._must_stream):
+                    return self._give_up(refusal)
+            else:
+                adapter.conclude()
+                return replace(reply, notes=(*reply.notes, "server_full")) if is_alone else reply
 
-    async def _attempt(self, request: Request, dropped: frozenset[str]) -> Reply:
-        sampling = {name: value for name, value in request.sampling.items() if name not in dropped}
-        aliases = Aliases(request.tools, self._api.parameter_names)
-        asked = Request(all_answered(request.messages), (), sampling | self._spec.sampling)
-        sent = aliases.apply(asked)
-        body = _merged(self._api.write(sent), self._spec.extra_body)
-        response = await self._http.post(msgspec.json.encode(body))
-        reply = annotate(aliases.restore(self._read(response)), request, self._api.gives_ids)
-        uncounted = int(reply.usage.input is None or reply.usage.output is None)
-        usage = replace(reply.usage, replies=1, seconds=response.seconds, uncounted=uncounted)
-        return replace(reply, usage=usage)
+    def _give_up(self, refusal: _Refused) -> Reply:
+        if refusal.row.means == "rejected":
+            raise RequestError(str(refusal)) from None
+        is_users_limit = "max_tokens" in self._spec.sampling | self._spec.extra_body
+        if refusal.row.means == "limit_too_large" and is_users_limit:
+            raise RequestError(f"{refusal} Start a run with a lower --max-tokens.") from None
+        return _failed("context_overflow")
+
+    async def _attempt(self, request: Request, draft: Draft, is_alone: bool) -> Reply:
+        content = msgspec.json.encode(draft.body)
+        response = await self._exchange(content, draft, is_alone)
+        reply = draft.aliases.restore(self._read(response))
+        self._gateway_cuts.answered(response.seconds)
+        notes = draft.notes
+        if self._prompt_cuts.is_cut(request, len(content), reply.usage.input):
+            notes.append("prompt_cut")
+        if response.is_streamed and not self._must_stream:
+            self._learnt.add("stream")  # Only a request for a stream can ask for its usage.
+            notes.append("streamed")
+        usage = replace(
+            reply.usage,
+            replies=1,
+            seconds=response.seconds,
+            streamed=int(response.first_token is not None),
+            first_token=response.first_token,
+            uncounted=int(reply.usage.input is None or reply.usage.output is None),
+        )
+        reply = replace(reply, usage=usage, notes=(*reply.notes, *notes))
+        return annotate(reply, request, self._api.gives_ids)
+
+    async def _exchange(self, content: bytes, draft: Draft, is_alone: bool) -> Response:
+        headers = self._api.own_headers(draft.body)
+        for name in headers.keys() & self._http.headers.keys():  # Anthropic's betas are a list.
+            headers[name] = f"{self._http.headers[name]},{headers[name]}"
+        if self._key.renew:
+            headers = headers | self._api.headers(await self._key.renew())
+        url = self._api.stream_url() if draft.is_streamed else None
+        await self._sharing.enter(is_alone)
+        started = time.monotonic()
+        try:
+            response = await self._http.post(content, url, headers, self._api.stream)
+        except Broken:
+            self._check_for_timer(time.monotonic() - started, draft)
+            raise
+        finally:
+            self._sharing.leave(is_alone)
+        if response.status in _GATEWAY_STATUSES:
+            self._check_for_timer(response.seconds, draft)
+        return response
+
+    def _check_for_timer(self, seconds: float, draft: Draft) -> None:
+        """A stream keeps a connection from looking idle."""
+        if not self._gateway_cuts.is_timer(seconds):
+            return
+        if draft.has_tried_streaming:
+            raise TransientError(
+                f"A gateway cuts requests after {seconds:.0f} s, and --stream does not help. "
+                "Raise its time limit, or lower --max-tokens.",
+                "cut",
+            )
+        self._learnt.add("stream")
 
     def _read(self, response: Response) -> Reply:
         body = self._decode(response.body)
         if problem := outcomes.find_problem(response.status, response.headers, body):
-            return _failed(self._settle(problem))
+            return self._settle(problem)
         if body is None:
             return _failed("too_large")
         if not isinstance(body, dict):
             raise TransientError(
                 f"{self._http.url} answers with something other than a JSON object. "
                 "Check the base URL.",
-                no_server=True,
+                "no_server",
             )
-        return self._api.read(body)
+        reply = self._api.read(body)
+        is_empty = not (reply.message.tool_calls or reply.message.content.strip())
+        if is_empty and not reply.failure and not outcomes.finish_means(reply.finish):
+            why = f"the unknown reason {brief(reply.finish)}" if reply.finish else "no reason"
+            raise TransientError(f"The server's reply is empty, and gives {why}.", "unexplained")
+        return reply
 
     def _decode(self, content: bytes | None) -> Any:
         """The JSON value, or else the text. None if it is beyond the limits on size and depth."""
         if content is None:
             return None
-        content = without_key(content, self._key)
+        content = without_key(content, self._key.text)
         try:
             value = jsontext.decode(content)
         except RecursionError:
@@ -104,25 +154,28 @@ class Endpoint:
             value = None
         return content[:2000].decode(errors="replace") if value is None else value
 
-    def _settle(self, problem: Problem) -> Failure:
+    def _settle(self, problem: Problem) -> Reply:
         """Raises, unless the error is the model's own."""
-        said = shorten(" ".join(self._redactor.message(problem.message[:2000]).split()), 300)
+        said = shorten(" ".join(self._redactor.message(problem.message).split()), 300)
         message = f"HTTP {problem.status}: {said.rstrip('.') or 'no message'}."
-        match outcome := outcomes.classify(problem):
-            case "retry":
-                pushback = problem.status in (402, 429, 529)
-                raise TransientError(message, wait=outcomes.wait_hint(problem), pushback=pushback)
+        match (row := outcomes.classify(problem)).means:
+            case "busy" | "unavailable" | "transient" | "unexplained" as cause:
+                raise TransientError(message, cause, outcomes.wait_hint(problem))
+            case "spent":
+                raise FatalRequestError(f"{message} Check the account's credit and limits.")
             case "fatal":
                 raise FatalRequestError(f"{message} {self._cure(problem)}")
-            case "error":
-                raise _Rejected(message, _named_parameters(problem))
-        return outcome
+            case "rejected" | "context_overflow" | "full_or_overflow" | "limit_too_large":
+                raise _Refused(message, problem, row)
+            case failure:
+                wrote = problem.detail.get("failed_generation")
+                return _failed(failure, wrote if isinstance(wrote, str) else "", message)
 
     def _cure(self, problem: Problem) -> str:
-        if problem.status == 402 or outcomes.is_spent(problem):
-            return "Check the account's credit and limits."
+        if problem.status in (401, 403) and self._key.renew:
+            return "Check that your Google credentials may use Vertex AI in this project."
         if problem.status in (401, 403):
-            return f"{'Check' if self._key else 'Set'} the key in {self._spec.key_env}."
+            return f"{'Check' if self._key.text else 'Set'} the key in {self._spec.key_env}."
         if problem.status == 407:
             return "Check the proxy's credentials."
         return (
@@ -131,35 +184,5 @@ class Endpoint:
         )
 
 
-def _failed(failure: Failure) -> Reply:
-    return Reply(Message("assistant"), Usage(), failure)
-
-
-def all_answered(messages: tuple[Message, ...]) -> tuple[Message, ...]:
-    """APIs refuse a history with a call that has no result, as a benchmark leaves a broken one."""
-    complete: list[Message] = []
-    waiting: dict[str, Message] = {}
-    for message in messages:
-        if message.role == "tool":
-            waiting.pop(message.tool_call_id, None)
-        else:
-            complete += waiting.values()
-            waiting = {
-                c.id: Message("tool", _NOT_RUN, tool_call_id=c.id) for c in message.tool_calls
-            }
-        complete.append(message)
-    return (*complete, *waiting.values())
-
-
-def _merged(body: Json, extra: Json) -> Json:
-    """Objects are merged, since some APIs keep their settings inside one."""
-    for name, value in extra.items():
-        is_nested = type(value) is dict and type(body.get(name)) is dict
-        body[name] = _merged(dict(body[name]), value) if is_nested else value
-    return body
-
-
-def _named_parameters(problem: Problem) -> set[str]:
-    words = re.findall(r"\w+", f"{problem.detail.get('param')} {problem.message[:2000]}")
-    named = {_DROPPABLE.get(word.lower().replace("_", "")) for word in words}
-    return set(filter(None, named)) if problem.status in (400, 422) else set()
+def _failed(failure: Failure, wrote: str = "", finish: str = "") -> Reply:
+    return Reply(Message("assistant", wrote), Usage(), failure, finish=finish)

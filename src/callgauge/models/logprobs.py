@@ -73,7 +73,7 @@ class _Route:
             try:
                 return await self._attempt(body)
             except TransientError as error:
-                if error.no_server:
+                if error.cause == "no_server":
                     raise InputError(str(error)) from error
                 await asyncio.sleep(
                     min(error.wait or FIRST_WAIT * 2 ** min(attempt, 8), LONGEST_WAIT)
@@ -90,7 +90,7 @@ class _Route:
             return value
         said = shorten(" ".join(self._redactor.message(problem.message[:2000]).split()))
         message = f"{self._http.url} answers HTTP {problem.status}: {said.rstrip('.')}."
-        if outcomes.classify(problem) == "retry":
+        if outcomes.classify(problem).means in outcomes.RETRIED:
             raise TransientError(message, wait=outcomes.wait_hint(problem))
         raise InputError(f"{message} Check the model's name, the URL and the key. {_CURE}")
 

@@ -1,38 +1,26 @@
-"""What an error from a server means: the model's own failure, or retry, skip the task, or stop."""
+"""Finding the error in a response, and looking errors and finish reasons up in `meanings`."""
 
+import functools
+import json
 import math
+import re
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
 
-from callgauge.core.chat import Failure
+from callgauge.core import jsontext
 from callgauge.core.jsontext import Json, dig
+from callgauge.models.meanings import ERRORS, FINISHES, Ending, Error
 
-Outcome = Failure | Literal["retry", "error", "fatal"]
+RETRIED = ("busy", "unavailable", "transient", "unexplained")
 
-_OVERFLOW_CODES = ("context_length_exceeded", "exceed_context_size_error")
-_OVERFLOW_PHRASES = (
-    "context length",
-    "context size",
-    "context window",
-    "context limit",
-    "prompt is too long",
-    "input is too long",
-    "maximum number of tokens",
-)
-_FILTER_CODES = (
-    "content_filter",
-    "content_policy_violation",
-    "invalid_prompt",
-    "cyber_policy",
-    "bio_policy",
-    "misalignment_policy_violation",
-)
-_SPENT_CODES = ("insufficient_quota", "credit_balance_exhausted", "enforced_spend_limit_reached")
-_SPENT_ENDINGS = ("_spend_limit_exceeded", "usage_limit_exceeded")
+_LONGEST_MESSAGE = 2000
+_FINISHES = {word: row.means for row in FINISHES for word in row.words.split()}
+_CODES = (("code",), ("type",), ("metadata", "error_type"), ("details", "error_code"))
 
 
 class Problem(Struct, frozen=True):
@@ -42,16 +30,7 @@ class Problem(Struct, frozen=True):
     message: str
     detail: Json
     headers: Mapping[str, str]
-
-    def has_code(self, codes: tuple[str, ...]) -> bool:
-        return self.detail.get("code") in codes or self.detail.get("type") in codes
-
-    def says(self, *phrases: str) -> bool:
-        return any(phrase in self.message.lower() for phrase in phrases)
-
-    def details(self) -> list[Any]:
-        details = self.detail.get("details")
-        return details if isinstance(details, list) else []
+    codes: tuple[str, ...]
 
 
 def find_problem(status: int, headers: Mapping[str, str], body: Any) -> Problem | None:
@@ -64,55 +43,75 @@ def find_problem(status: int, headers: Mapping[str, str], body: Any) -> Problem 
         return None
     error = error or body
     detail = error if isinstance(error, dict) else {}
-    message = detail.get("message") or detail.get("detail") or error or ""
-    return Problem(_real_status(status, body, detail), str(message), detail, headers)
+    message, codes = _message(error), _codes(detail)
+    if cause := _wrapped(detail):
+        message, codes = f"{message}: {_message(cause)}", codes + _codes(cause)
+        detail = detail | cause if isinstance(cause, dict) else detail
+    status = _real_status(status, body, error)
+    return Problem(status, message[:_LONGEST_MESSAGE], detail, headers, codes)
 
 
-def _real_status(status: int, body: Any, detail: Json) -> int:
-    code = str(detail.get("code"))
-    if "API_KEY_INVALID" in str(detail.get("details")):  # Gemini sends it as a 400.
+def _message(error: Any) -> str:
+    said = dig(error, "message") or dig(error, "detail") or error or ""
+    # Pydantic's complaints quote the request, in which any word may stand.
+    if isinstance(found := dig(said, "detail") or said, list) and dig(found, 0, "msg"):
+        return "; ".join(f"{dig(one, 'loc')}: {dig(one, 'msg')}" for one in found)
+    return str(said)
+
+
+def _codes(error: Any) -> tuple[str, ...]:
+    return tuple(code for path in _CODES if isinstance(code := dig(error, *path), str))
+
+
+def _wrapped(detail: Json) -> Any:
+    """The error of the provider behind OpenRouter, which often comes as JSON in a string."""
+    raw = dig(detail, "metadata", "raw")
+    if isinstance(raw, str):
+        with suppress(ValueError, RecursionError):
+            raw = jsontext.decode(raw)
+    return dig(raw, "error") or dig(raw, 0, "error") or raw
+
+
+def _real_status(status: int, body: Any, error: Any) -> int:
+    code = str(dig(error, "status_code") or dig(error, "code"))
+    if "API_KEY_INVALID" in str(dig(error, "details")):  # Gemini sends it as a 400.
         return 401
-    if status < 300 and dig(body, "status") == "failed":  # Responses.
+    if status >= 300:
+        return status
+    if code.isdecimal() and len(code) == 3:
+        return int(code)
+    if dig(body, "status") == "failed":  # Responses.
         return {"server_error": 500, "rate_limit_exceeded": 429}.get(code, 400)
-    return int(code) if status < 300 and code.isdecimal() and len(code) == 3 else status
+    return 200
 
 
-def classify(problem: Problem) -> Outcome:
-    if failure := _model_failure(problem):
-        return failure
-    if is_spent(problem):
-        return "fatal"
-    if problem.status == 402 and "retry-after" in problem.headers:
-        return "retry"  # OpenRouter's budget for the requests that are in flight.
-    if problem.status in (401, 402, 403, 404, 405, 407) or 300 <= problem.status < 400:
-        return "fatal"
-    if (advice := problem.headers.get("x-should-retry")) in ("true", "false"):
-        return "retry" if advice == "true" else "error"
-    if problem.status in (408, 409, 429) or problem.status >= 500:
-        return "retry"
-    # An error inside a 200 without a status of its own is still a 200 without an answer.
-    is_rejection = problem.status >= 400 or dig(problem.detail, "type") == "invalid_request_error"
-    return "error" if is_rejection else "retry"
+def classify(problem: Problem) -> Error:
+    """The first row that fits."""
+    places = {
+        "code": "\n".join(problem.codes),
+        "says": " ".join(problem.message.split()),
+        "holds": json.dumps(problem.detail),
+        "header": "\n".join(map(": ".join, problem.headers.items())),
+    }
+    return next(row for row in ERRORS if problem.status in row.status and _fits(row, places))
 
 
-def _model_failure(problem: Problem) -> Failure | None:
-    is_too_long = problem.status != 429 and problem.says(*_OVERFLOW_PHRASES)
-    if is_too_long or problem.has_code(_OVERFLOW_CODES):
-        return "context_overflow"
-    is_flagged = problem.status == 403 and dig(problem.detail, "metadata", "flagged_input")
-    if is_flagged or problem.has_code(_FILTER_CODES) or problem.says("content filtering"):
-        return "content_filter"
-    return "malformed_call" if problem.says("error parsing tool call") else None
+def _fits(row: Error, places: Mapping[str, str]) -> bool:
+    patterns = {
+        "code": row.code and f"^({row.code})$",
+        "says": row.says,
+        "holds": row.holds,
+        "header": row.header and f"^{row.header}",
+    }
+    found = [re.search(p, places[name], re.I | re.M) for name, p in patterns.items() if p]
+    return any(found) or not found
 
 
-def is_spent(problem: Problem) -> bool:
-    """Whether waiting is useless. The word "quota" is no sign: Gemini has them by the minute."""
-    if problem.has_code(_SPENT_CODES) or str(problem.detail.get("code")).endswith(_SPENT_ENDINGS):
-        return True
-    if dig(problem.detail, "details", "error_code") in _SPENT_CODES:
-        return True
-    is_daily = any("PerDay" in str(dig(one, "violations")) for one in problem.details())
-    return problem.status == 429 and (is_daily or problem.says("limit: 0"))
+@functools.lru_cache(maxsize=256)
+def finish_means(reason: str) -> Ending | None:
+    """Gateways wrap a vendor's word in their own, as in `function_call_filter: SAFETY`."""
+    words = re.findall(r"\w+", reason.lower())
+    return next((_FINISHES[word] for word in reversed(words) if word in _FINISHES), None)
 
 
 def wait_hint(problem: Problem) -> float | None:
@@ -124,7 +123,8 @@ def _hints(problem: Problem) -> Iterator[float]:
     yield _number(problem.headers.get("retry-after-ms")) / 1000
     yield _number(problem.headers.get("retry-after"))
     yield _seconds_until(problem.headers.get("retry-after", ""))
-    for one in problem.details():
+    details = problem.detail.get("details")
+    for one in details if isinstance(details, list) else ():
         yield _number(str(dig(one, "retryDelay")).removesuffix("s"))
 
 

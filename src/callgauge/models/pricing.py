@@ -1,5 +1,6 @@
 """What replies cost. An unknown price is unknown, never zero."""
 
+import re
 import warnings
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -13,6 +14,11 @@ from callgauge.models.access import is_loopback
 
 Tariff = Callable[[Usage], float]
 """The dollars for one reply whose input and output are known."""
+_LISTED_AS = {
+    r"^https://api(-inference)?\.together\.ai\b": "https://api.together.xyz",
+    r"^https://bedrock-mantle\.([\w-]+)\.api\.aws\b": r"https://bedrock-runtime.\1.amazonaws.com",
+}
+"""The hosts that the price table knows by other names."""
 
 
 def find_tariff(spec: ModelSpec, prices: Mapping[str, Price]) -> Tariff | None:
@@ -21,7 +27,10 @@ def find_tariff(spec: ModelSpec, prices: Mapping[str, Price]) -> Tariff | None:
         return partial(_at_price, price)
     if not spec.base_url or is_loopback(spec.base_url):
         return None
-    tariff = partial(_at_list_price, providers.split(spec.name)[1], spec.base_url)
+    url = spec.base_url
+    for pattern, listed in _LISTED_AS.items():
+        url = re.sub(pattern, listed, url)
+    tariff = partial(_at_list_price, providers.split(spec.name)[1].removeprefix("models/"), url)
     try:
         return tariff if tariff(Usage(input=1000, output=1000)) or ":free" in spec.name else None
     except LookupError:
@@ -46,6 +55,8 @@ def _at_price(price: Price, usage: Usage) -> float:
 
 
 def _at_list_price(model: str, url: str, usage: Usage) -> float:
+    if usage.cost is not None:  # The server said what it charged.
+        return usage.cost
     import genai_prices  # Slow to load. It is offline unless asked to update.
 
     cached, written = _cache_use(usage)
@@ -109,4 +120,4 @@ class Priced:
     def _with_cost(self, reply: Reply) -> Reply:
         if self._tariff and not reply.usage.uncounted:
             return replace(reply, usage=replace(reply.usage, cost=self._tariff(reply.usage)))
-        return replace(reply, usage=replace(reply.usage, unpriced=1))
+        return replace(reply, usage=replace(reply.usage, unpriced=int(reply.usage.cost is None)))

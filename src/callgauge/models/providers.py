@@ -1,5 +1,6 @@
 """From `PROVIDER/NAME` to an API, a URL and a key. There is no table of model names."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -10,7 +11,15 @@ from callgauge.core.run import ModelSpec
 from callgauge.core.text import brief, unknown
 from callgauge.models.access import check_url, variable
 
-ApiName = Literal["chat", "responses", "anthropic", "gemini"]
+ApiName = Literal[
+    "chat",
+    "responses",
+    "anthropic",
+    "gemini",
+    "bedrock-anthropic",
+    "vertex-anthropic",
+    "vertex-gemini",
+]
 
 
 class Provider(Struct, frozen=True):
@@ -21,9 +30,13 @@ class Provider(Struct, frozen=True):
     """A variable that may name another URL."""
     needs_key: bool = True
     """Whether it does when it is not on loopback."""
+    path: str = ""
+    """That of its API, for a URL that has none."""
 
 
 _OPENAI = Provider("https://api.openai.com/v1", "OPENAI_API_KEY", url_env="OPENAI_BASE_URL")
+_BEDROCK = Provider("", "AWS_BEARER_TOKEN_BEDROCK", path="/v1")
+_VERTEX = Provider("", "VERTEX_ACCESS_TOKEN", "vertex-gemini", path="/v1")
 
 PROVIDERS = {
     "openai": _OPENAI,
@@ -32,7 +45,12 @@ PROVIDERS = {
         "https://api.anthropic.com", "ANTHROPIC_API_KEY", "anthropic", "ANTHROPIC_BASE_URL"
     ),
     "gemini": Provider("https://generativelanguage.googleapis.com", "GEMINI_API_KEY", "gemini"),
-    "azure": Provider("", "AZURE_OPENAI_API_KEY", url_env="AZURE_OPENAI_ENDPOINT"),
+    "azure": Provider(
+        "", "AZURE_OPENAI_API_KEY", url_env="AZURE_OPENAI_ENDPOINT", path="/openai/v1"
+    ),
+    "bedrock": _BEDROCK,
+    "bedrock-responses": replace(_BEDROCK, api="responses", path="/openai/v1"),
+    "vertex": _VERTEX,
     "deepseek": Provider("https://api.deepseek.com/v1", "DEEPSEEK_API_KEY"),
     "groq": Provider("https://api.groq.com/openai/v1", "GROQ_API_KEY"),
     "mistral": Provider("https://api.mistral.ai/v1", "MISTRAL_API_KEY"),
@@ -43,6 +61,11 @@ PROVIDERS = {
     "sglang": Provider("http://127.0.0.1:30000/v1", "SGLANG_API_KEY", needs_key=False),
     "vllm": Provider("http://127.0.0.1:8000/v1", "VLLM_API_KEY", needs_key=False),
 }
+_RESOLD = {
+    "bedrock/anthropic.": replace(_BEDROCK, api="bedrock-anthropic", path="/anthropic"),
+    "vertex/claude": replace(_VERTEX, api="vertex-anthropic"),
+}
+"""The clouds serve Anthropic's models in Anthropic's format."""
 LOCAL, PYTHON = "local", "python"
 GOLD, SILENT = BASELINES = ("baseline/gold", "baseline/silent")
 
@@ -50,6 +73,11 @@ GOLD, SILENT = BASELINES = ("baseline/gold", "baseline/silent")
 def split(name: str) -> tuple[str, str]:
     provider, _, model = name.partition("/")
     return provider, model
+
+
+def find(name: str) -> Provider | None:
+    resold = (provider for start, provider in _RESOLD.items() if name.startswith(start))
+    return next(resold, PROVIDERS.get(split(name)[0]))
 
 
 def is_remote(name: str) -> bool:
@@ -68,8 +96,8 @@ def resolve(spec: ModelSpec) -> ModelSpec:
         raise InputError(
             f"Name a model as PROVIDER/NAME, such as openai/gpt-4.1, not as {brief(spec.name)}."
         )
-    if provider := PROVIDERS.get(provider_name):
-        url = _url(provider_name, spec.base_url or variable(provider.url_env) or provider.url)
+    if provider := find(spec.name):
+        url = _url(provider_name, provider, spec.base_url)
         return replace(spec, base_url=url, key_env=spec.key_env or provider.key_env)
     if provider_name not in (LOCAL, PYTHON, "baseline"):
         hint = f"For any Chat Completions server, use openai/{spec.name} with --base-url."
@@ -86,10 +114,35 @@ def resolve(spec: ModelSpec) -> ModelSpec:
     return spec
 
 
-def _url(provider: str, url: str) -> str:
-    if not url:
+def _url(name: str, provider: Provider, given: str | None) -> str:
+    url = check_url(given or variable(provider.url_env) or provider.url or _regional_url(name))
+    url += provider.path if url.count("/") == 2 else ""  # The clouds show their hosts without it.
+    if name == "vertex" and "/projects/" not in url:
+        project = _setting("your project's id", "GOOGLE_CLOUD_PROJECT")
+        url += f"/projects/{project}/locations/{_vertex_location()}"
+    return url
+
+
+def _regional_url(name: str) -> str:
+    if name == "azure":
         example = "https://NAME.openai.azure.com"
         raise InputError(f"Set AZURE_OPENAI_ENDPOINT, or --base-url, to a URL such as {example}.")
-    url = check_url(url)
-    # Azure's portal shows the endpoint without the path of its API.
-    return f"{url}/openai/v1" if provider == "azure" and url.count("/") == 2 else url
+    if name != "vertex":
+        region = _setting("a region such as us-east-1", "AWS_REGION", "AWS_DEFAULT_REGION")
+        return f"https://bedrock-mantle.{region}.api.aws"
+    if (location := _vertex_location()) in ("us", "eu"):
+        return f"https://aiplatform.{location}.rep.googleapis.com"
+    return f"https://{'' if location == 'global' else f'{location}-'}aiplatform.googleapis.com"
+
+
+def _vertex_location() -> str:
+    is_set = variable("GOOGLE_CLOUD_LOCATION")
+    return _setting("a location such as us-east5", "GOOGLE_CLOUD_LOCATION") if is_set else "global"
+
+
+def _setting(wanted: str, *names: str) -> str:
+    """It becomes part of a URL that a key is sent to, so it must be a plain name."""
+    value = next(filter(None, map(variable, names)), "")
+    if not re.fullmatch(r"[a-z0-9-]+", value):
+        raise InputError(f"Set {names[0]} to {wanted}, or give the whole --base-url.")
+    return value

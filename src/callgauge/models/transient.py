@@ -1,21 +1,22 @@
 """The failure that is worth another attempt."""
 
+from typing import Literal
+
 from callgauge.core.errors import RequestError
+
+Cause = Literal["busy", "unavailable", "transient", "unexplained", "no_server", "cut"]
+"""The first four are as in `meanings`. A wrong URL would look like `no_server`. `cut` is for a
+request that a gateway's timer ends, although the model may go on and charge for it."""
 
 
 class TransientError(RequestError):
-    def __init__(
-        self,
-        message: str,
-        *,
-        wait: float | None = None,
-        pushback: bool = False,
-        no_server: bool = False,
-    ) -> None:
+    def __init__(self, message: str, cause: Cause = "transient", wait: float | None = None) -> None:
         super().__init__(message)
+        self.cause = cause
         self.wait = wait
         """The seconds that the server asked for, if it did."""
-        self.pushback = pushback
-        """Whether it means that too much was asked at once."""
-        self.no_server = no_server
-        """Whether a wrong URL would look like this."""
+
+    @property
+    def pushback(self) -> bool:
+        """Whether it may mean that too much was asked at once."""
+        return self.cause in ("busy", "unavailable")

@@ -27,7 +27,7 @@ class Native:
         return messages
 
     def read(self, message: Message) -> list[Call]:
-        return native.read(message.tool_calls)
+        return native.read_loosely(message.tool_calls)
 
     def write(self, calls: Sequence[Call]) -> Message:
         return Message("assistant", "", tuple(map(native.write, calls)))

@@ -29,7 +29,7 @@ class OneReply(Environment):
 
     async def verdict(self) -> Verdict:
         try:
-            calls = native.read(self._reply.tool_calls)
+            calls = native.read_loosely(self._reply.tool_calls)
         except Unreadable as error:
             return await self.forfeit(Mistake(Kind.MALFORMED, str(error)))
         if not (calls or self._reply.content.strip()):

@@ -16,12 +16,12 @@ from callgauge.core.jsontext import Json, dig
 from callgauge.core.run import Effort, ModelSpec
 from callgauge.core.text import brief, count
 from callgauge.models import providers
-from callgauge.models.endpoint import all_answered
 from callgauge.models.pacing import Paced
 from callgauge.models.pricing import Budget, Priced, Tariff
 from callgauge.models.python.pool import Pool, Worker, failure
 from callgauge.models.wire import Aliases, annotate
 from callgauge.models.wire.chat import Chat
+from callgauge.models.wire.history import all_answered
 
 log = logging.getLogger(__name__)
 

@@ -43,7 +43,7 @@ class Aliases:
         messages = request.messages
         if self._back:
             messages = tuple(_translate(message, self._out) for message in messages)
-        return Request(messages, self._tools, request.sampling)
+        return replace(request, messages=messages, tools=self._tools)
 
     def restore(self, reply: Reply) -> Reply:
         return (

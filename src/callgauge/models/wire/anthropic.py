@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from callgauge.core.chat import Failure, Message, Reply, Request, ToolCall, Usage
-from callgauge.core.jsontext import Json
+from callgauge.core.chat import Message, Reply, Request, ToolCall, Usage
+from callgauge.core.jsontext import Json, dig
 from callgauge.models.transient import TransientError
-from callgauge.models.wire import api
-from callgauge.models.wire.api import PLACEHOLDER, Api, objects_at, text_at, tokens_at
+from callgauge.models.wire import api, history
+from callgauge.models.wire.api import CACHE_CONTROL, Api, objects_at, text_at, tokens_at
+from callgauge.models.wire.history import PLACEHOLDER
+from callgauge.models.wire.streams import AnthropicStream
 
 VERSION = "2023-06-01"
 """Later versions refuse a temperature for every model, and the benchmarks prescribe one."""
@@ -19,15 +21,13 @@ _SAMPLING = {
     "stop": "stop_sequences",
     **dict.fromkeys(("store", "tool_choice", "reasoning_effort")),
 }
-_FAILURES: dict[str, Failure] = {
-    "refusal": "content_filter",
-    "schema_enforcement_failed": "malformed_call",
-}
-_TRUNCATED = ("max_tokens", "model_context_window_exceeded")
+_UNBINDING = "thinking-binding-controls-2026-08-01"
 
 
 class Anthropic(Api):
     parameter_names = re.compile(r"[A-Za-z0-9_.-]{1,64}")
+    needs_limit = True
+    stream = AnthropicStream
 
     def url(self) -> str:
         return f"{self.versioned('v1')}/messages"
@@ -35,8 +35,17 @@ class Anthropic(Api):
     def headers(self, key: str) -> dict[str, str]:
         return {"anthropic-version": VERSION} | ({"x-api-key": key} if key else {})
 
+    def own_headers(self, body: Json) -> dict[str, str]:
+        return {"anthropic-beta": _UNBINDING} if dig(body, "thinking", "block_binding") else {}
+
+    def defaults(self, suites: Mapping[str, Any], users: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Thinking counts against the limit, which must therefore exceed its budget."""
+        limit = suites.get("max_tokens", MAX_TOKENS)
+        budget = dig(_thinking(users), "thinking", "budget_tokens") or 0
+        return {**suites, "max_tokens": limit + budget if budget >= limit else limit}
+
     def write(self, request: Request) -> Json:
-        system, messages = api.split_system(request.messages)
+        system, messages = history.split_system(request.messages)
         body: Json = {
             "model": self.model,
             "max_tokens": MAX_TOKENS,
@@ -53,29 +62,44 @@ class Anthropic(Api):
             ]
         if choice := request.sampling.get("tool_choice"):
             body["tool_choice"] = {"type": "any" if choice == "required" else choice}
+        if request.conversation:
+            _mark_for_cache(body)
         return body
 
     def read(self, body: Json) -> Reply:
-        finish = text_at(body, "stop_reason")
-        if type(body.get("content")) is not list and finish not in _FAILURES:
-            raise TransientError("The server's reply holds no content.")
-        return Reply(
-            message=_read(objects_at(body, "content")),
-            usage=_usage(body.get("usage")),
-            failure=_FAILURES.get(finish),
-            notes=("truncated",) if finish in _TRUNCATED else (),
-            model=text_at(body, "model"),
-            finish=finish,
+        reply = api.finished(
+            _read(objects_at(body, "content")),
+            _usage(body.get("usage")),
+            text_at(body, "model"),
+            text_at(body, "stop_reason"),
         )
+        if type(body.get("content")) is not list and not reply.failure:
+            raise TransientError("The server's reply holds no content.", "unexplained")
+        return reply
+
+
+def with_unbound_thinking(body: Json) -> Json:
+    """Claude refuses earlier thinking once tools or history change, unless it may drop that."""
+    binding = {"block_binding": {"prefix_mismatch_behavior": "drop_block"}}
+    return body | {"thinking": body.get("thinking", {"type": "adaptive"}) | binding}
+
+
+def _mark_for_cache(body: Json) -> None:
+    """One mark follows the conversation. The other is for the opening, which episodes share."""
+    body["cache_control"] = CACHE_CONTROL
+    if "system" in body:
+        body["system"] = [{"type": "text", "text": body["system"], "cache_control": CACHE_CONTROL}]
+    elif "tools" in body:
+        body["tools"][-1]["cache_control"] = CACHE_CONTROL
 
 
 def _thinking(sampling: Mapping[str, Any]) -> Json:
     """A level of effort, or for older models a budget of tokens."""
-    if not (effort := sampling.get("reasoning_effort")):
-        return {}
-    if str(effort).isdecimal():
+    if (effort := str(sampling.get("reasoning_effort", ""))) in ("none", "0"):
+        return {"thinking": {"type": "disabled"}}
+    if effort.isdecimal():
         return {"thinking": {"type": "enabled", "budget_tokens": int(effort)}}
-    return {"thinking": {"type": "adaptive"}, "output_config": {"effort": effort}}
+    return {"thinking": {"type": "adaptive"}, "output_config": {"effort": effort}} if effort else {}
 
 
 def _side(message: Message) -> tuple[str, list[Json]]:

@@ -1,29 +1,39 @@
 """OpenAI's Chat Completions, as OpenAI and the many compatible servers speak it."""
 
-import functools
 from typing import Any
-from urllib.parse import urlsplit
 
 from callgauge.core.chat import Message, Reply, Request, ToolCall, Usage
 from callgauge.core.jsontext import Json, dig
+from callgauge.models.outcomes import finish_means
 from callgauge.models.transient import TransientError
 from callgauge.models.wire import api
-from callgauge.models.wire.api import Api, list_at, text_at, tokens_at
+from callgauge.models.wire.api import CACHE_CONTROL, Api, list_at, objects_at, text_at, tokens_at
+from callgauge.models.wire.streams import ChatStream
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
-_INTERRUPTED = ("error", "insufficient_system_resource", "aborted")
-_OPENAI_HOSTS = (".openai.com", ".azure.com")
+_FAILURES = ("content_filter", "malformed_call")
+_CACHED = (
+    ("prompt_tokens_details", "cached_tokens"),
+    ("prompt_cache_hit_tokens",),  # DeepSeek.
+    ("num_cached_tokens",),  # Mistral.
+)
 
 
 class Chat(Api):
+    stream = ChatStream
+
+    def __init__(self, model: str, base_url: str, provider: str = "") -> None:
+        super().__init__(model, base_url, provider)
+        self._is_openai = self.is_at("azure", "openai.com", "azure.com")
+        self._is_mistral = self.is_at("mistral", "mistral.ai")
+        self._is_openrouter = self.is_at("openrouter", "openrouter.ai")
+        self._sampling_names = {"seed": "random_seed"} if self._is_mistral else {}
+        # OpenAI's newer models refuse the old name, and many other servers ignore the new one.
+        if self._is_openai:
+            self._sampling_names["max_tokens"] = "max_completion_tokens"
+
     def url(self) -> str:
         return f"{self.base_url}/chat/completions"
-
-    @functools.cached_property
-    def _sampling_names(self) -> dict[str, str]:
-        # OpenAI's newer models refuse the old name, and many other servers ignore the new one.
-        is_openai = (urlsplit(self.base_url).hostname or "").endswith(_OPENAI_HOSTS)
-        return {"max_tokens": "max_completion_tokens"} if is_openai else {}
 
     def write(self, request: Request) -> Json:
         body: Json = {"model": self.model, "messages": [_write(one) for one in request.messages]}
@@ -31,30 +41,61 @@ class Chat(Api):
             body["tools"] = [
                 {"type": "function", "function": tool.document()} for tool in request.tools
             ]
+        if request.conversation:
+            body |= self._caching(request.conversation)
         return body | api.renamed(request.sampling, self._sampling_names)
 
+    def _caching(self, key: str) -> Json:
+        """Only for those known to take it, since a strict server refuses a field it never saw."""
+        if self._is_openrouter and self.model.startswith("anthropic/"):
+            return {"cache_control": CACHE_CONTROL}
+        takes_key = self._is_openai or self._is_mistral or self._is_openrouter
+        return {"prompt_cache_key": key} if takes_key else {}
+
+    def streamed(self, body: Json) -> Json:
+        usage = {} if self._is_mistral else {"stream_options": {"include_usage": True}}
+        return body | {"stream": True} | usage
+
     def read(self, body: Json) -> Reply:
-        message, finish = (
-            dig(body, "choices", 0, "message"),
-            text_at(body, "choices", 0, "finish_reason"),
-        )
-        if finish in _INTERRUPTED:
-            raise TransientError(f"The server broke off its reply ({finish}).")
-        is_filtered = finish == "content_filter"
-        if type(message) is not dict and not is_filtered:
-            raise TransientError("The server's reply holds no message.")
+        choice = dig(body, "choices", 0)
+        message, finish = dig(choice, "message"), text_at(choice, "finish_reason")
+        if finish_means(native := text_at(choice, "native_finish_reason")) in _FAILURES:
+            finish = native  # OpenRouter's own word for these is "stop" or "error".
         calls = list_at(message, "tool_calls")
-        notes = ["truncated"] if finish == "length" else []
-        if any(type(dig(call, "function", "arguments")) is dict for call in calls):
-            notes.append("arguments_object")
-        return Reply(
-            message=_read(message or {}, calls),
-            usage=_usage(body.get("usage")),
-            failure="content_filter" if is_filtered else None,
-            notes=tuple(notes),
-            model=text_at(body, "model"),
-            finish=finish,
+        has_object = any(type(dig(call, "function", "arguments")) is dict for call in calls)
+        reply = api.finished(
+            _read(message if type(message) is dict else {}, calls),
+            self._usage(body.get("usage")),
+            text_at(body, "model"),
+            finish,
+            *(("arguments_object",) if has_object else ()),
         )
+        if type(message) is not dict and not reply.failure:
+            raise TransientError("The server's reply holds no message.", "unexplained")
+        return reply
+
+    def _usage(self, wire: Any) -> Usage:
+        cached = (tokens_at(wire, *path) for path in _CACHED)
+        usage = Usage(
+            input=tokens_at(wire, "prompt_tokens"),
+            cached=next((tokens for tokens in cached if tokens is not None), None),
+            cache_written=tokens_at(wire, "prompt_tokens_details", "cache_write_tokens"),
+            output=tokens_at(wire, "completion_tokens"),
+            reasoning=tokens_at(wire, "completion_tokens_details", "reasoning_tokens"),
+            cost=_charge(wire) if self._is_openrouter else None,
+        )
+        return api.all_output(usage, tokens_at(wire, "total_tokens"))
+
+
+def with_blank_reasoning(body: Json) -> Json:
+    """DeepSeek wants the field in every assistant message, also in those that a suite wrote."""
+    messages = [
+        one | {"reasoning_content": " "}
+        if one["role"] == "assistant" and not one.get("reasoning_content")
+        else one
+        for one in body.get("messages", ())
+    ]
+    return body | {"messages": messages} if messages else body
 
 
 def _write(message: Message) -> Json:
@@ -83,6 +124,10 @@ def _read(wire: Json, calls: list[Any]) -> Message:
     fields = {name: wire[name] for name in _REASONING_FIELDS if dig(wire, name) is not None}
     if text != whole:
         fields["content"] = whole
+    if thinking := [
+        one for part in objects_at(wire, "content") for one in list_at(part, "thinking")
+    ]:
+        thought, fields["content"] = _text(thinking), wire["content"]  # Mistral wants it back.
     extras = [
         {"extra_content": extra} if (extra := dig(call, "extra_content")) else {} for call in calls
     ]
@@ -117,12 +162,9 @@ def _split_thinking(content: str) -> tuple[str, str]:
     return "", content
 
 
-def _usage(wire: Any) -> Usage:
-    cached = tokens_at(wire, "prompt_tokens_details", "cached_tokens")
-    return Usage(
-        input=tokens_at(wire, "prompt_tokens"),
-        cached=tokens_at(wire, "prompt_cache_hit_tokens") if cached is None else cached,
-        cache_written=tokens_at(wire, "prompt_tokens_details", "cache_write_tokens"),
-        output=tokens_at(wire, "completion_tokens"),
-        reasoning=tokens_at(wire, "completion_tokens_details", "reasoning_tokens"),
-    )
+def _charge(usage: Any) -> float | None:
+    """What OpenRouter charged. With the user's own key, the provider's bill comes on top."""
+    upstream = dig(usage, "cost_details", "upstream_inference_cost") if dig(usage, "is_byok") else 0
+    parts = (dig(usage, "cost"), upstream)
+    is_known = all(type(part) in (int, float) and 0 <= part < 1e6 for part in parts)
+    return float(sum(parts)) if is_known else None

@@ -10,6 +10,8 @@ from callgauge.models.wire.chat import Chat
 class Completions(Chat):
     """The request is one message, whose text is the prompt."""
 
+    needs_limit = True  # Without one, most servers stop after 16 tokens.
+
     def url(self) -> str:
         return f"{self.base_url}/completions"
 
@@ -19,6 +21,5 @@ class Completions(Chat):
     def read(self, body: Json) -> Reply:
         choice, text = dig(body, "choices", 0), dig(body, "choices", 0, "text")
         as_chat = [choice | {"message": {}}] if type(text) is str else []
-        return replace(
-            super().read(body | {"choices": as_chat}), message=Message("assistant", text)
-        )
+        reply = super().read(body | {"choices": as_chat})
+        return replace(reply, message=Message("assistant", text))

@@ -5,23 +5,19 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import quote
 
-from callgauge.core.chat import Failure, Message, Reply, Request, Tool, ToolCall, Usage
-from callgauge.core.errors import RequestError
+from callgauge.core.chat import Message, Reply, Request, Tool, ToolCall, Usage
 from callgauge.core.jsontext import Json, dig
 from callgauge.models.transient import TransientError
-from callgauge.models.wire import api, schemas
-from callgauge.models.wire.api import PLACEHOLDER, Api, objects_at, text_at, tokens_at
+from callgauge.models.wire import api, history, schemas
+from callgauge.models.wire.api import Api, objects_at, text_at, tokens_at
+from callgauge.models.wire.history import PLACEHOLDER
+from callgauge.models.wire.streams import GeminiStream
 
 _SAMPLING = {
     "top_p": "topP",
     "max_tokens": "maxOutputTokens",
     "stop": "stopSequences",
     **dict.fromkeys(("store", "tool_choice", "reasoning_effort")),
-}
-_FILTERED = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
-_FAILURES: dict[str, Failure] = {
-    **dict.fromkeys(_FILTERED, "content_filter"),
-    **dict.fromkeys(("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL"), "malformed_call"),
 }
 _REFUSED_KEYWORDS = (
     *("$schema", "examples", "title", "discriminator"),
@@ -34,16 +30,30 @@ _NO_SIGNATURE = "skip_thought_signature_validator"
 class Gemini(Api):
     parameter_names = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
     gives_ids = False
+    stream = GeminiStream
 
     def url(self) -> str:
-        model = quote(self.model.removeprefix("models/"), safe="")
-        return f"{self.versioned('v1beta')}/models/{model}:generateContent"
+        return f"{self._address}:generateContent"
+
+    def stream_url(self) -> str:
+        return f"{self._address}:streamGenerateContent?alt=sse"
+
+    @property
+    def _address(self) -> str:
+        return f"{self._root}/models/{quote(self.model.removeprefix('models/'), safe='')}"
+
+    @property
+    def _root(self) -> str:
+        return self.versioned("v1beta")
+
+    def streamed(self, body: Json) -> Json:
+        return body
 
     def headers(self, key: str) -> dict[str, str]:
         return {"x-goog-api-key": key} if key else {}
 
     def write(self, request: Request) -> Json:
-        system, messages = api.split_system(request.messages)
+        system, messages = history.split_system(request.messages)
         body: Json = {"contents": api.turns(_sides(messages), "parts")}
         if system:
             body["systemInstruction"] = {"parts": [{"text": system}]}
@@ -57,23 +67,14 @@ class Gemini(Api):
         return body
 
     def read(self, body: Json) -> Reply:
-        candidate, blocked = (
-            dig(body, "candidates", 0),
-            text_at(body, "promptFeedback", "blockReason"),
-        )
-        finish = text_at(candidate, "finishReason")
-        if not blocked and not (candidate and type(candidate) is dict):
-            raise TransientError("The server's reply holds no candidate.")
-        if finish == "MISSING_THOUGHT_SIGNATURE":
-            raise RequestError("Gemini refused the history, which lacks a thought signature.")
-        return Reply(
-            message=_read(objects_at(candidate, "content", "parts")),
-            usage=_usage(body.get("usageMetadata")),
-            failure="content_filter" if blocked else _FAILURES.get(finish),
-            notes=("truncated",) if finish in ("MAX_TOKENS", "CONTINUATION") else (),
-            model=text_at(body, "modelVersion"),
-            finish=blocked or finish,
-        )
+        candidate, usage = dig(body, "candidates", 0), _usage(body.get("usageMetadata"))
+        message = _read(objects_at(candidate, "content", "parts"))
+        model = text_at(body, "modelVersion")
+        if blocked := text_at(body, "promptFeedback", "blockReason"):
+            return Reply(message, usage, "content_filter", model=model, finish=blocked)
+        if not (candidate and type(candidate) is dict):
+            raise TransientError("The server's reply holds no candidate.", "unexplained")
+        return api.finished(message, usage, model, text_at(candidate, "finishReason"))
 
 
 def _thinking(sampling: Mapping[str, Any]) -> Json:
@@ -99,7 +100,7 @@ def _simplify(node: Json) -> None:
         node["required"] = [name for name in node["required"] if name in node.get("properties", ())]
 
 
-def _sides(messages: list[Message]) -> Iterator[tuple[str, list[Json]]]:
+def _sides(messages: history.History) -> Iterator[tuple[str, list[Json]]]:
     """A result names its function, and has an id only if the server gave the call one."""
     called: dict[str, Json] = {}
     for message in messages:

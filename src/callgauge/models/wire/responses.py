@@ -5,14 +5,18 @@ from typing import Any
 
 from callgauge.core.chat import Message, Reply, Request, Tool, ToolCall, Usage
 from callgauge.core.jsontext import Json
+from callgauge.models.outcomes import finish_means
 from callgauge.models.transient import TransientError
 from callgauge.models.wire import api
 from callgauge.models.wire.api import Api, objects_at, text_at, tokens_at
+from callgauge.models.wire.streams import ResponsesStream
 
 _SAMPLING = {"max_tokens": "max_output_tokens", "reasoning_effort": None}
 
 
 class Responses(Api):
+    stream = ResponsesStream
+
     def url(self) -> str:
         return f"{self.base_url}/responses"
 
@@ -29,22 +33,21 @@ class Responses(Api):
             body["tools"] = [_tool(tool) for tool in request.tools]
         if effort := request.sampling.get("reasoning_effort"):
             body["reasoning"] = {"effort": effort}
+        if request.conversation:
+            body["prompt_cache_key"] = request.conversation
         return body
 
     def read(self, body: Json) -> Reply:
         status, why = text_at(body, "status"), text_at(body, "incomplete_details", "reason")
-        is_unfinished = status in ("failed", "cancelled", "queued", "in_progress")
-        if is_unfinished or type(body.get("output")) is not list:
-            raise TransientError(f"The server's reply holds no output (status {status or 'none'}).")
-        is_filtered = why == "content_filter"
-        return Reply(
-            message=_read(objects_at(body, "output")),
-            usage=_usage(body.get("usage")),
-            failure="content_filter" if is_filtered else None,
-            notes=("truncated",) if status == "incomplete" and not is_filtered else (),
-            model=text_at(body, "model"),
-            finish=why or status,
+        reply = api.finished(
+            _read(objects_at(body, "output")),
+            _usage(body.get("usage")),
+            text_at(body, "model"),
+            why if finish_means(why) else status,
         )
+        if type(body.get("output")) is not list:
+            raise TransientError("The server's reply holds no output.", "unexplained")
+        return reply
 
 
 def _tool(tool: Tool) -> Json:
@@ -58,13 +61,19 @@ def _items(message: Message) -> Iterator[Json]:
     if message.role == "tool":
         result = {"call_id": message.tool_call_id, "output": message.content}
         yield {"type": "function_call_output", **result}
-    elif message.state:
-        for item in message.state["output"]:
+    elif message.state and (output := _echoed(message.state["output"])):
+        for item in output:
             yield item | next(calls) if item.get("type") == "function_call" else item
     else:
         if message.content or not message.tool_calls:
             yield {"role": message.role, "content": message.content}
         yield from calls
+
+
+def _echoed(output: list[Json]) -> list[Json]:
+    """The API refuses reasoning that no message or call follows."""
+    kept = [n for n, item in enumerate(output, 1) if item.get("type") != "reasoning"]
+    return output[: max(kept, default=0)]
 
 
 def _call(call: ToolCall) -> Json:
@@ -99,10 +108,11 @@ def _read(output: list[Json]) -> Message:
 
 
 def _usage(wire: Any) -> Usage:
-    return Usage(
+    usage = Usage(
         input=tokens_at(wire, "input_tokens"),
         cached=tokens_at(wire, "input_tokens_details", "cached_tokens"),
         cache_written=tokens_at(wire, "input_tokens_details", "cache_write_tokens"),
         output=tokens_at(wire, "output_tokens"),
         reasoning=tokens_at(wire, "output_tokens_details", "reasoning_tokens"),
     )
+    return api.all_output(usage, tokens_at(wire, "total_tokens"))
