@@ -47,6 +47,16 @@ def change_message(**fields):
     return answer
 
 
+IN_TEXT = '[TOOL_CALLS][{"name": "get_weather", "arguments": {"city": "Oslo"}}]'
+
+
+def stringified(message):
+    function = message["tool_calls"][0]["function"]
+    if "order" in (arguments := json.loads(function["arguments"])):
+        function["arguments"] = json.dumps({"order": json.dumps(arguments["order"])})
+    return message["tool_calls"]
+
+
 def refusing_results(seen):
     return (
         error(400, "Unknown role") if seen.body["messages"][-1]["role"] == "tool" else healthy(seen)
@@ -57,7 +67,7 @@ def refusing_results(seen):
     ("answer", "failed", "hint"),
     [
         (
-            change_message(content=lambda _: "<tool_call>{}", tool_calls=lambda _: []),
+            change_message(content=lambda _: IN_TEXT, tool_calls=lambda _: []),
             ["single call", "tool choice", "parallel calls", "nested schema"],
             "tool parser",
         ),
@@ -67,6 +77,7 @@ def refusing_results(seen):
             ["single call", "tool choice", "parallel calls", "tool result", "nested schema"],
             "does not show the model the tools",
         ),
+        (change_message(tool_calls=stringified), ["nested schema"], "parser damaged"),
         (refusing_results, ["tool result"], "Unknown role"),
         (lambda seen: healthy(seen) | {"usage": None}, ["usage"], "no token counts"),
         (

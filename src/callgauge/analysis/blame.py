@@ -1,13 +1,16 @@
 """Whose fault each failure was, and its likely cure."""
 
 from collections import Counter
-from typing import Literal
+from collections.abc import Collection, Iterator
+from typing import Literal, get_args
 
 from msgspec import Struct
 
+from callgauge.core.chat import Failure
 from callgauge.core.episode import Episode
 from callgauge.core.run import Header
-from callgauge.models.providers import is_function
+from callgauge.core.text import count, shorten
+from callgauge.models.providers import is_function, is_remote
 
 Party = Literal["model", "agent", "server", "user", "judge", "benchmark"]
 
@@ -23,10 +26,14 @@ class Blame(Struct, frozen=True):
 _CAUSES: dict[str, tuple[Party, str]] = {
     "wrong": ("model", "Its own mistakes. Read them with `show --failures`."),
     "malformed_call": ("model", "The server could not parse its call. Check the chat template."),
+    "call_broken": ("model", "It began a call in the text, and wrote it wrongly."),
+    "repetition": ("model", "It repeated itself until it was stopped. Try other sampling."),
     "too_large": ("model", "Its reply ran away. Set --max-tokens."),
     "agent_code": ("agent", "Its code raised, hung or died. Resume, or mend it and run it anew."),
     "agent_empty": ("agent", "It returned no text and no call. Check what it makes of a reply."),
+    "prompt_cut": ("server", "The prompt was cut silently. Serve the model with more context."),
     "call_in_text": ("server", "The call was left in the text. Turn on the server's tool parser."),
+    "parser_damage": ("server", "Its tool parser damaged the call. Try another, or --template."),
     "arguments_not_object": ("server", "Arguments were encoded twice. Try another tool parser."),
     "truncated": ("server", "The reply was cut off. Raise --max-tokens."),
     "empty": ("server", "The reply was empty. Check the chat template and the output limit."),
@@ -49,19 +56,42 @@ _CAUSES: dict[str, tuple[Party, str]] = {
     "disputed": ("benchmark", "Its answer is publicly disputed. `show --task` gives the source."),
     "checker": ("benchmark", "Its check rejects a right reply. The strict score counts it."),
 }
-_SERVER_NOTES = ("call_in_text", "arguments_not_object", "truncated", "empty")
+_NOTES = (
+    *("prompt_cut", "call_in_text", "parser_damage", "arguments_not_object"),
+    *("repetition", "truncated", "call_broken", "empty"),
+)
+"""The notes that explain a failure, the strongest first."""
+_FLATTERING = ("prompt_cut", "call_in_text")
+"""With these an episode may pass wrongly, since a call that is lost looks like an abstention."""
+_LOST = "It cut the prompt, or left a call in the text."
+MOST_BLAME_ON_SERVER = 0.1
+
+
+def explain(notes: Collection[str]) -> str:
+    """The cause and cure of a wrong reply with these notes or this failure, if they show one."""
+    return next((_CAUSES[one][1] for one in (*_NOTES, *get_args(Failure)) if one in notes), "")
 
 
 class Inquest:
     def __init__(self, header: Header) -> None:
         self._defects = {plan.name: plan.defects for plan in header.suites}
         self._disputes = {plan.name: plan.disputes for plan in header.suites}
-        self._is_code = is_function(header.settings.models["agent"].name)
+        agent = header.settings.models["agent"].name
+        self._is_code, self._is_served = is_function(agent), is_remote(agent)
         self._counts: Counter[str] = Counter()
+        self._episodes = self._flattered = 0
+        self._models: Counter[str] = Counter()
+        self._has_changed_within = False
 
     def add(self, episode: Episode) -> None:
+        self._episodes += 1
+        if episode.served_by:
+            self._models[episode.served_by] += 1
         if not episode.passed:
             self._counts[self._cause(episode)] += 1
+        elif episode.notes:
+            self._flattered += any(note in episode.notes for note in _FLATTERING)
+        self._has_changed_within |= "model_changed" in episode.notes
 
     def _cause(self, episode: Episode) -> str:
         if episode.fault:
@@ -77,9 +107,9 @@ class Inquest:
             return episode.verdict.excuse
         mistake = episode.verdict.mistake if episode.verdict else None
         wrong = "disputed" if episode.task in self._disputes[episode.suite] else "wrong"
-        if mistake and mistake.kind == "needless_call":
-            return wrong  # No fault of a server's makes a model call.
-        cause = next((note for note in _SERVER_NOTES if note in episode.notes), wrong)
+        if mistake and mistake.kind == "needless_call" and "prompt_cut" not in episode.notes:
+            return wrong  # No other fault of a server's makes a model call.
+        cause = next((note for note in _NOTES if note in episode.notes), wrong)
         return "agent_empty" if self._is_code and cause == "empty" else cause
 
     def findings(self) -> list[Blame]:
@@ -88,3 +118,22 @@ class Inquest:
             for cause, (party, cure) in _CAUSES.items()
             if self._counts[cause]
         ]
+
+    def warnings(self) -> Iterator[str]:
+        """Why the scores may say more of the server than of the model."""
+        blamed = [one for one in self.findings() if one.party == "server"]
+        number = sum(one.count for one in blamed) + self._flattered
+        has_replies = self._counts["agent_error"] < self._episodes
+        if has_replies and number > MOST_BLAME_ON_SERVER * self._episodes:
+            lucky = f", of which {self._flattered:,} passed" if self._flattered else ""
+            cause = max(blamed, key=lambda one: one.count).cure if blamed else _LOST
+            yield (
+                f"The server is to blame in {number:,} of {count(self._episodes, 'episode')}"
+                f"{lucky}, so the scores are not comparable. {cause}"
+            )
+        if self._is_served and (len(self._models) > 1 or self._has_changed_within):
+            named = (f"{shorten(name)} ({n:,})" for name, n in self._models.most_common(3))
+            yield (
+                "The server's model changed during the run, so the scores are not comparable. "
+                f"Episodes ended on {', '.join(named)}."
+            )

@@ -63,6 +63,7 @@ def _objections(entrant: Entrant, column: str) -> Iterator[str]:
         yield "The run has no such score."
         return
     plans = _plans(entrant, column)
+    yield from entrant.summary.warnings
     if not score.official:
         yield "The benchmark has no formula for this group."
     if score.sample:

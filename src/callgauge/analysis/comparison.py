@@ -40,6 +40,7 @@ class Side(Struct, frozen=True):
     header: Header
     episodes: Sequence[Episode]
     is_complete: bool
+    warnings: Sequence[str] = ()
 
     @property
     def stopped_early(self) -> bool:
@@ -96,6 +97,8 @@ class Comparison(Difference, frozen=True, kw_only=True):
     """The agent's dollars an episode, on the shared tasks."""
     seconds: Shift
     warnings: list[str]
+    unsound: list[str]
+    """The first of the warnings: what a run's server did that makes its scores unsound."""
     flips: list[Flip]
     """Losses first."""
 
@@ -118,6 +121,7 @@ def compare_sides(
     old, new = _spending([p.baseline for p in pairs]), _spending([p.candidate for p in pairs])
     plans = [plan for side in sides for plan in side.header.suites if plan.name in suites]
     gate = "unpaired" if edits else _gate(overall, tolerance)
+    unsound = [f"{side.name}: {warning}" for side in sides for warning in side.warnings]
     return Comparison(
         **asdict(overall),
         baseline=baseline.name,
@@ -131,7 +135,9 @@ def compare_sides(
         tags=tags,
         cost=Shift(old.cost, new.cost),
         seconds=Shift(old.seconds, new.seconds),
+        unsound=unsound,
         warnings=[
+            *unsound,
             *edits,
             *_state(baseline, 0 if candidate.stopped_early else len(before) - len(pairs)),
             *_state(candidate, 0 if baseline.stopped_early else len(after) - len(pairs)),

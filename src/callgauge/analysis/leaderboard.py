@@ -73,6 +73,7 @@ class Row(Struct, frozen=True, kw_only=True):
     open: bool | None
     created: str
     status: str
+    warnings: tuple[str, ...] = ()
     caveats: list[str]
     scores: dict[str, Cell]
 
@@ -136,6 +137,7 @@ def _row(entrant: Entrant) -> Row:
         open=entrant.open,
         created=summary.created,
         status=summary.status,
+        warnings=summary.warnings,
         caveats=[*summary.caveats, *closed],
         scores={},
     )

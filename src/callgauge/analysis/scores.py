@@ -62,7 +62,7 @@ class Score(Struct, frozen=True, kw_only=True):
     scaled: tuple[float, float, float] | None = None
     """For a group whose official figure is no percentage: that figure, and its interval."""
     comparable: bool = True
-    """False if a caveat or a sample keeps it from being compared with published scores."""
+    """False if a caveat, a warning or a sample keeps it apart from published scores."""
     missing: tuple[str, ...] = ()
     """For a group: the parts that have no score."""
     metrics: dict[str, float] = {}

@@ -8,6 +8,7 @@ from pathlib import PurePath
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from callgauge.analysis.blame import Blame, Inquest
 from callgauge.analysis.scores import Score, Scoreboard
@@ -49,6 +50,8 @@ class Decision(Struct, frozen=True, kw_only=True):
 class Summary(Struct, frozen=True, kw_only=True):
     run: str
     status: Literal["complete", "incomplete"]
+    warnings: tuple[str, ...] = ()
+    """What the server did that makes the scores unsound. Every report opens with these."""
     model: str
     modes: tuple[Mode, ...]
     created: str
@@ -73,6 +76,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     usage: dict[Role, Usage]
     latency: dict[Role, dict[str, float]]
     """The `median` and `p95` of the seconds for a reply, each episode counting with its mean."""
+    first_token: dict[Role, dict[str, float]] = {}
+    """Likewise, of the seconds until a streamed reply's output began."""
     per_episode: dict[str, PerEpisode]
     """The agent's mean cost and time in each suite."""
     served_by: list[str]
@@ -110,6 +115,7 @@ def summarise(run: str, header: Header, episodes: Iterable[Episode]) -> Summary:
     finishes: dict[str, Counter[str]] = defaultdict(Counter)
     usage: dict[Role, Usage] = defaultdict(Usage)
     seconds: dict[Role, list[float]] = defaultdict(list)
+    first_tokens: dict[Role, list[float]] = defaultdict(list)
     inquest, served_by = Inquest(header), set()
     spending = {plan.name: Spending() for plan in header.suites}
     for episode in episodes:
@@ -128,13 +134,18 @@ def summarise(run: str, header: Header, episodes: Iterable[Episode]) -> Summary:
         for role, used in episode.usage.items():
             usage[role] += used
             seconds[role].append(used.seconds / used.replies)
+            if used.first_token is not None:
+                first_tokens[role].append(used.first_token / used.streamed)
         served_by.add(episode.served_by)
-    scores = board.scores()
+    scores, warnings = board.scores(), tuple(inquest.warnings())
+    if warnings:
+        scores = {name: replace(score, comparable=False) for name, score in scores.items()}
     counts = _count([scores[plan.name] for plan in header.suites])
     is_complete = counts.scored + (counts.errors if header.errors else 0) == counts.planned
     return Summary(
         run=run,
         status="complete" if is_complete else "incomplete",
+        warnings=warnings,
         model=header.settings.models["agent"].shown_name,
         modes=tuple(sorted({mode for plan in header.suites for mode in plan.modes})),
         created=header.created,
@@ -150,6 +161,7 @@ def summarise(run: str, header: Header, episodes: Iterable[Episode]) -> Summary:
         skipped=header.skipped,
         usage=dict(usage),
         latency={role: _quantiles(sorted(times)) for role, times in seconds.items()},
+        first_token={role: _quantiles(sorted(times)) for role, times in first_tokens.items()},
         per_episode={name: spent.per_episode() for name, spent in spending.items()},
         served_by=sorted(served_by - {""}),
         stopped=None if is_complete else header.stopped or None,

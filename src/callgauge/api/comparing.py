@@ -31,4 +31,4 @@ def _side(path: Path, is_name_shared: bool) -> Side:
     header, episodes = reader.header(), list(reader.episodes())
     summary = summarise(path.stem, header, episodes)
     name = str(path) if is_name_shared else path.stem
-    return Side(name, header, episodes, summary.status == "complete")
+    return Side(name, header, episodes, summary.status == "complete", summary.warnings)

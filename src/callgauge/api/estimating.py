@@ -5,7 +5,7 @@ import logging
 import math
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Iterable
-from typing import Unpack
+from typing import Literal, Unpack
 
 import msgspec
 from msgspec import Struct
@@ -19,6 +19,7 @@ from callgauge.api.planning import Plan, plan_runs
 from callgauge.core.chat import Model, Reply, Request, Role, Usage
 from callgauge.core.episode import Episode
 from callgauge.core.journal import Journal
+from callgauge.core.run import Effort, ModelSpec
 from callgauge.engine import loop
 from callgauge.engine.loop import Job
 from callgauge.engine.prerequisites import Prerequisites
@@ -33,8 +34,14 @@ from callgauge.store.paths import named_paths
 log = logging.getLogger(__name__)
 
 BYTES_PER_TOKEN = 4
+LEAST_CACHED = 1024
+"""The vendors cache no shorter prompt, give or take a factor of two."""
 SLOW_SAMPLE = 10
 """How many tasks are rehearsed where each takes a sandbox, a database or a process."""
+
+
+_Cache = Literal["free", "written"]
+"""Whether a vendor charges for writing to its cache."""
 
 
 class Demand(Struct, frozen=True):
@@ -44,6 +51,8 @@ class Demand(Struct, frozen=True):
     output: int
     cost: float | None
     """In US dollars, or None if the price is not known."""
+    cached: int = 0
+    """The part of `input` that is expected to come from the vendor's cache."""
 
 
 class Estimate(Struct, frozen=True):
@@ -86,14 +95,33 @@ def estimate_many(
 class _Measured:
     """Gives a script's replies the usage that a real model's would have."""
 
-    def __init__(self, model: Model, tariff: Tariff | None) -> None:
-        self._model, self._tariff = model, tariff
+    def __init__(self, model: Model, tariff: Tariff | None, cache: _Cache | None) -> None:
+        self._model, self._tariff, self._cache = model, tariff, cache
+        self._last, self._last_tokens = Request(()), 0
 
     async def complete(self, request: Request) -> Reply:
         message = (await self._model.complete(request)).message
         said = (message.content, [(call.name, call.arguments) for call in message.tool_calls])
         usage = Usage(1, input=_tokens((request.messages, request.tools)), output=_tokens(said))
+        if self._cache and request.conversation:
+            usage += self._cache_use(request, usage.input or 0)
         return Reply(message, usage + Usage(cost=self._tariff(usage) if self._tariff else None))
+
+    def _cache_use(self, request: Request, tokens: int) -> Usage:
+        """A request reads the last one from the cache, if it begins with it."""
+        last, kept = self._last, self._last_tokens if self._last_tokens >= LEAST_CACHED else 0
+        self._last, self._last_tokens = request, tokens
+        start = (request.tools, request.messages[: len(last.messages)])
+        cached = kept if start == (last.tools, last.messages) else 0
+        is_written = self._cache == "written" and tokens >= LEAST_CACHED
+        return Usage(cached=cached, cache_written=tokens - cached if is_written else 0)
+
+
+def _cache_of(spec: ModelSpec, effort: Effort) -> _Cache | None:
+    if not (provider := providers.find(spec.name)) or not effort.prompt_cache:
+        return None
+    is_anthropics = "anthropic" in provider.api or spec.name.startswith("openrouter/anthropic/")
+    return "written" if is_anthropics else "free"
 
 
 def _tokens(value: object) -> int:
@@ -115,12 +143,13 @@ def _stand_ins(jobs: list[Job]) -> Counter[tuple[str, str]]:
 async def _rehearse(plan: Plan, jobs: list[Job], config: Config) -> Estimate:
     specs = plan.header.settings.models
     tariffs = {role: find_tariff(spec, config.prices) for role, spec in specs.items()}
+    caches = {role: _cache_of(spec, plan.header.effort) for role, spec in specs.items()}
     totals: dict[Role, Usage] = defaultdict(Usage)
 
     def play(job: Job) -> Awaitable[Episode]:
         scripts = {role: baseline(providers.GOLD, role, job) for role in specs}
         scripts["judge"] = Scripted(then=TYPICAL_POLL)
-        models = {role: _Measured(scripts[role], tariffs[role]) for role in specs}
+        models = {role: _Measured(scripts[role], tariffs[role], caches[role]) for role in specs}
         return loop.play(job, models, Journal(open_channels=specs.keys()))
 
     def add(episode: Episode, times: int) -> None:
@@ -136,7 +165,14 @@ async def _rehearse(plan: Plan, jobs: list[Job], config: Config) -> Estimate:
     for episode in chains.played.values():
         add(episode, len({job.trial for job in jobs}))
     roles = {
-        role: Demand(specs[role].name, used.replies, used.input or 0, used.output or 0, used.cost)
+        role: Demand(
+            specs[role].name,
+            used.replies,
+            used.input or 0,
+            used.output or 0,
+            used.cost,
+            used.cached or 0,
+        )
         for role, used in totals.items()
         if specs[role].name not in providers.BASELINES
     }

@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 
 from callgauge.api.choosing import Named, path_of
+from callgauge.api.results import quick_summary
 from callgauge.api.traces.exporting import otlp_lines
 from callgauge.benchmarks import find_suite
 from callgauge.core.chat import Message, Mode, Role, Usage
@@ -45,7 +46,10 @@ def export(
     """
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
-    FORMATS[format](path_of(run), None if output is None else Path(output))
+    path = path_of(run)
+    for warning in quick_summary(path, RunBrowser(path).header()).warnings:
+        log.warning("%s", warning)
+    FORMATS[format](path, None if output is None else Path(output))
 
 
 def _text(lines: Callable[[RunBrowser], Iterator[str]]) -> Writer:

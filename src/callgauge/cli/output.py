@@ -50,6 +50,14 @@ def print_all(parts: Iterable["RenderableType"]) -> None:
     print("\n".join(line.rstrip(" ") for line in captured.get().split("\n")), end="")
 
 
+def warn(warnings: Iterable[str]) -> None:
+    """For a person who watches while standard output goes to a program."""
+    from callgauge.report.terminal import safe
+
+    for warning in warnings:
+        click.echo(f"Warning: {safe(warning)}", err=True)
+
+
 def print_summary(run: "Run", as_json: bool) -> None:
     from callgauge.report import summary
     from callgauge.store import run_path
@@ -76,6 +84,8 @@ def play_and_report(
         click.echo("Interrupted before anything was asked.", err=True)
         sys.exit(Exit.INCOMPLETE)
     _print_summaries(runs, as_json)
+    for run in runs if as_json else ():
+        warn(f"{run.name}: {warning}" for warning in run.summary.warnings)
     incomplete = [run for run in runs if run.status != "complete"]
     for run in incomplete if as_json else ():
         _explain(run)
@@ -107,7 +117,7 @@ def _print_summaries(runs: list["Run"], as_json: bool) -> None:
         for run in runs:
             print_summary(run, as_json)
             print("\n")
-        print_all([listing.render(run.summary for run in runs)])
+        print_all(listing.render([run.summary for run in runs]))
 
 
 def _explain(run: "Run") -> None:

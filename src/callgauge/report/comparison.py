@@ -13,6 +13,7 @@ _STYLES = {"better": "bold green", "worse": "bold red", "undecided": "bold"}
 
 
 def sections(result: Comparison, is_gate: bool) -> Iterator[Section]:
+    yield [Line(f"Warning: {warning}", "bold red") for warning in result.unsound]
     yield list(_headline(result))
     yield _parts("Suite", result.suites if len(result.suites) > 1 else {})
     yield _parts("Tag", result.tags)
@@ -22,7 +23,8 @@ def sections(result: Comparison, is_gate: bool) -> Iterator[Section]:
         *_shift("Cost of 1,000 episodes", result.cost, lambda cost: dollars(1000 * cost)),
         *_shift("Time an episode", result.seconds, seconds),
     ]
-    yield [Line(f"Warning: {warning}", "yellow") for warning in result.warnings]
+    others = result.warnings[len(result.unsound) :]
+    yield [Line(f"Warning: {warning}", "yellow") for warning in others]
     if is_gate:
         yield [Line(gate_sentence(result), "bold green" if result.gate == "passed" else "bold red")]
 

@@ -15,6 +15,7 @@ _COLUMNS_A_TABLE = 5
 def sections(board: Leaderboard) -> Iterator[Section]:
     column = next((one for one in board.columns if one.name == board.ranked_by), None)
     scored = [row for row in board.rows if board.ranked_by in row.scores]
+    yield [Line(f"Warning: {r.run}: {one}", "bold red") for r in board.rows for one in r.warnings]
     if column:
         yield [Line(f"Ranked by {column.name}", "bold"), Line(f"{column.about}.")]
         for cohort, rows in itertools.groupby(scored, lambda row: row.scores[column.name].cohort):

@@ -1,6 +1,6 @@
 """Several runs, a line each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from rich.console import RenderableType
@@ -9,7 +9,9 @@ from callgauge.analysis.summary import Summary
 from callgauge.report.terminal import percent, plain, table
 
 
-def render(summaries: Iterable[Summary]) -> RenderableType:
+def render(summaries: Sequence[Summary]) -> Iterator[RenderableType]:
+    for summary in summaries:
+        yield from (plain(f"Warning: {summary.run}: {one}", "bold red") for one in summary.warnings)
     listed = table("Run", "Model", "Suites", ">Score", ">Scored", ">Started")
     for summary in summaries:
         asked, counts = summary.settings.suites, summary.episodes
@@ -24,7 +26,7 @@ def render(summaries: Iterable[Summary]) -> RenderableType:
             plain(f"{counts.scored:,}/{counts.planned:,}", "" if is_complete else "red"),
             datetime.fromisoformat(summary.created).astimezone().strftime("%Y-%m-%d %H:%M"),
         )
-    return listed
+    yield listed
 
 
 def _suites(summary: Summary) -> str:

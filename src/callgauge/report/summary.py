@@ -24,6 +24,7 @@ _Figures = dict[str, Callable[[Score], float | None]]
 def render(summary: Summary, run: str) -> Iterator[RenderableType]:
     """`run` is what names the run in a command."""
     yield _title(summary)
+    yield from (plain(f"Warning: {warning}", "bold red") for warning in summary.warnings)
     sections: tuple[Sequence[RenderableType], ...] = (
         [_scores(summary)] if summary.episodes.scored or summary.closed_with else [],
         _context(summary),
@@ -129,7 +130,8 @@ def _caveats(summary: Summary) -> Iterator[Text]:
         elif not score.official and score.score is not None:
             yield plain(f"{name} is the mean over its tasks, not an official figure.")
         elif score.rule and score.score is not None and not (score.comparable or score.sample):
-            yield plain(f"{name} is not comparable with published scores, for the reasons below.")
+            why = "above" if summary.warnings else "below"
+            yield plain(f"{name} is not comparable with published scores, for the reasons {why}.")
     for text, suites in summary.caveats.items():
         yield plain(f"{some(suites)}: {text}", "yellow")
     yield from (plain(remark, "yellow") for remark in summary.remarks)

@@ -21,6 +21,9 @@ def render(summary: Summary) -> Iterator[RenderableType]:
     if len(summary.usage) > 1:
         used.add_row("all", f"{total.replies:,}", "", "", "", "", _cost(total), style="bold")
     yield used
+    for role, seconds_to in summary.first_token.items():
+        figures = f"median {seconds_to['median']:.2f} s, 95th percentile {seconds_to['p95']:.2f} s"
+        yield plain(f"Time to the {role}'s first token: {figures}.")
     shares = {"input were cached": total.cached, "output were reasoning": total.reasoning}
     if parts := [f"{tokens:,} tokens of {what}" for what, tokens in shares.items() if tokens]:
         yield plain(f"{'; '.join(parts)}.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 
+from callgauge.analysis.blame import explain
 from callgauge.api.checkup.check import Check
 from callgauge.calls import Call, Unreadable, native
 from callgauge.core.chat import Message, Model, Reply, Request, Tool, ToolCall, Usage
@@ -14,15 +15,10 @@ from callgauge.models.pricing import find_tariff
 
 _LONG_WORDS = 6000
 """More tokens than the context that Ollama gives a model by default."""
+_TRIED_TO_CALL = {"call_in_text", "call_broken"}
 _BLIND = (
     "By its token count, the server does not show the model the tools. Check its chat template."
 )
-_HINTS = {
-    "call_in_text": "The call is in the text, so the server probably lacks the right tool parser.",
-    "truncated": "The reply was cut off: raise --max-tokens.",
-    "empty": "Check the server's chat template.",
-    "arguments_not_object": "The server may be encoding the arguments twice.",
-}
 
 
 def _object(**properties: Json) -> Json:
@@ -47,6 +43,7 @@ class _Patient:
     def __init__(self, model: Model) -> None:
         self._model = model
         self.usage = Usage()
+        self.notes: set[str] = set()
         self.last = Reply(Message("assistant"))
         self._bare_input: int | None = None
         """The tokens of the first request, a short question without tools."""
@@ -56,32 +53,30 @@ class _Patient:
         said = tuple(Message("user", one) if isinstance(one, str) else one for one in messages)
         self.last = await self._model.complete(Request(said, tools, {"temperature": 0}))
         self.usage += self.last.usage
+        self.notes.update(self.last.notes)
         counted = self.last.usage.input
         self._bare_input = self._bare_input or counted
         self._is_blind = bool(tools and counted and counted < (self._bare_input or 0) + 20)
         if self.last.failure:
-            raise _Wrong(f"The model gave no answer: {self.last.failure.replace('_', ' ')}.")
+            failure = self.last.failure
+            raise _Wrong(f"It gave no answer: {failure.replace('_', ' ')}. {explain([failure])}")
         return self.last
 
     async def calls(self, question: str, *tools: Tool) -> list[Call]:
         try:
             return native.read((await self.ask(question, tools=tools)).message.tool_calls)
         except Unreadable as error:
-            raise _Wrong(f"The call cannot be read: {error}.") from None
+            hint = explain(self.last.notes)
+            raise _Wrong(f"The call cannot be read: {error}. {hint}".strip()) from None
 
     def expect(self, is_right: object, what: str) -> None:
         message = self.last.message
         if not is_right:
             got = "; ".join(f"{call.name}({call.arguments})" for call in message.tool_calls)
-            hints = [hint for note, hint in _HINTS.items() if note in self.last.notes]
-            hints = (
-                [_BLIND]
-                if self._is_blind and not got and "call_in_text" not in self.last.notes
-                else hints
-            )
-            raise _Wrong(
-                " ".join([f"Expected {what}, got {brief(got or message.content)}.", *hints])
-            )
+            hint = explain(self.last.notes)
+            if self._is_blind and not got and not _TRIED_TO_CALL & {*self.last.notes}:
+                hint = _BLIND
+            raise _Wrong(f"Expected {what}, got {brief(got or message.content)}. {hint}".strip())
 
 
 def _cities(calls: list[Call], tool: Tool) -> list[str]:
@@ -129,7 +124,7 @@ async def _result(patient: _Patient) -> None:
 
 async def _abstention(patient: _Patient) -> None:
     calls = await patient.calls("Say hello in French.", _WEATHER)
-    is_text = patient.last.message.content.strip() and "call_in_text" not in patient.last.notes
+    is_text = patient.last.message.content.strip() and not _TRIED_TO_CALL & {*patient.last.notes}
     patient.expect(is_text and not calls, "text and no call")
 
 
@@ -146,7 +141,8 @@ async def _long_input(patient: _Patient) -> None:
     if reply.usage.input is not None and reply.usage.input < 0.9 * _LONG_WORDS:
         raise _Wrong(
             f"The server counted {reply.usage.input:,} tokens for {_LONG_WORDS:,} words, so it "
-            "cuts long input silently. Raise its context length."
+            "cuts long input silently. Raise its context length (for Ollama, "
+            "OLLAMA_CONTEXT_LENGTH)."
         )
     patient.expect("marmot" in reply.message.content.lower(), "the first line's code word")
 
@@ -185,6 +181,8 @@ async def examine(spec: ModelSpec, effort: Effort, prices: Mapping[str, Price]) 
                 checks.append(Check(name, "error" if is_dead else "failed", str(error)))
                 if is_dead:
                     return checks
+    if "streamed" in patient.notes:
+        checks.append(Check("streaming", "ok", "The server only streams. Use --stream."))
     return [*checks, *_accounts(patient.usage, has_price=tariff is not None)]
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from callgauge.cli import options
-from callgauge.cli.output import Exit, print_all, print_json
+from callgauge.cli.output import Exit, print_all, print_json, warn
 
 
 @click.command()
@@ -39,7 +39,6 @@ def compare(
     """
     from callgauge.api import comparing
     from callgauge.report import comparison, document
-    from callgauge.report.terminal import safe
     from callgauge.store.output import write_text
 
     if markdown and as_json:
@@ -54,7 +53,6 @@ def compare(
         print(document.as_markdown(comparison.sections(result, gate)))
     else:
         print_all(document.in_terminal(comparison.sections(result, gate)))
-    for warning in result.warnings if as_json or markdown else ():
-        click.echo(f"Warning: {safe(warning)}", err=True)
+    warn(result.warnings if as_json or markdown else ())
     if gate and result.gate != "passed":
         sys.exit(Exit.FAILED if result.gate == "failed" else Exit.INCOMPLETE)

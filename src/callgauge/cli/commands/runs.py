@@ -15,6 +15,6 @@ def runs(as_json: bool) -> None:
     if as_json:
         print_json(summaries)
     elif summaries:
-        print_all([render(summaries)])
+        print_all(render(summaries))
     else:
         print("No runs yet. For a first one: callgauge run bfcl/simple --model baseline/gold")

@@ -41,6 +41,7 @@ function identity(row, cell) {
     weights(row) && badge(weights(row), row.open ? "good" : ""),
     cell?.sample && badge("sample", "", "Only some of the tasks were played"),
     (cell?.partial || row.status !== "complete") && badge(cell?.partial ? "partial" : row.status, "warn"),
+    row.warnings.length > 0 && badge("not comparable", "warn", row.warnings.join("\n")),
     row.caveats.length > 0 && badge("caveat", "warn", row.caveats.join("\n")),
     h("div.muted.small", { title: settings.join(", ") }, [row.vendor, row.model, ...row.modes].filter(Boolean).join(" · ")),
   );
@@ -101,6 +102,8 @@ function caveats(rows) {
   return texts.map(text => h("p.notice", `${concerned(text).join(", ")}: ${text}`));
 }
 
+const warnings = rows => h("div", rows.flatMap(row => row.warnings.map(text => h("p.notice.bad", `${row.run}: ${text}`))));
+
 /** A page about the board, which needs a score to show. */
 function boardPage(name, title, render) {
   PAGES.set(name, {
@@ -116,6 +119,7 @@ boardPage("leaderboard", "Leaderboard", (board, column, query) => {
   const rows = board.rows.filter(row => [row.run, row.model, row.vendor, weights(row)].join(" ").toLowerCase().includes(text));
   return [
     heading("Leaderboard", `${column.about}.`, searchBox("Run, model or vendor", query.text), columnMenu("Rank by", board, column)),
+    warnings(rows),
     rows.length ? rankingTable(board, rows, column, query.sort) : empty("No run matches."),
     h("p.muted.small", `A range of ranks is a tie: runs whose intervals overlap may be in any order. ${MARKS}`),
     caveats(rows),
@@ -129,6 +133,7 @@ boardPage("heatmap", "Heat map", (board, column) => {
   const line = row => h("tr", h("th", { scope: "row" }, runName(row.run)), suites.map(one => shaded(row.scores[one.name], one)));
   return [
     heading("Heat map", "Each run's score on each suite, in percent.", columnMenu("Order by", board, column)),
+    warnings(board.rows),
     table(["Run", suites.map(title)], cohorts(board.rows, column).flatMap(cohort => cohort.rows).map(line), "heat"),
     h("p.muted.small", MARKS),
   ];

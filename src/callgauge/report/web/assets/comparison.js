@@ -75,8 +75,9 @@ PAGES.set("compare", {
     const [suites, tags] = [result.suites, result.tags].map(parts => Object.keys(parts).length);
     return [
       top,
+      h("div", result.unsound.map(warning => h("p.notice.bad", warning))),
       findings(result),
-      h("div", result.warnings.map(warning => h("p.notice", warning))),
+      h("div", result.warnings.slice(result.unsound.length).map(warning => h("p.notice", warning))),
       h(
         "details.scores",
         { open: !query.task && suites + tags <= 8 },

@@ -90,13 +90,14 @@ function filters(summary, query) {
   );
 }
 
-function notices({ against, stopped, closed_with: policy, caveats, fingerprints }) {
+function notices({ against, stopped, closed_with: policy, caveats, remarks, fingerprints }) {
   const caveat = ([text, suites]) => (suites.length < Object.keys(fingerprints).length ? `${some(suites)}: ${text}` : text);
   return [
     against?.episodes_saved && `Stopped early, ${against.verdict} than ${against.baseline}, so it is a sample.`,
     stopped,
     policy && `Closed with --errors ${policy}.`,
     ...Object.entries(caveats).map(caveat),
+    ...remarks,
   ].filter(Boolean).map(text => h("p.notice", text));
 }
 
@@ -109,7 +110,7 @@ function overview(summary, query) {
       [`${summary.model} · ${summary.modes.join(" and ")} mode · `, progress(summary.episodes)],
       h("a.button", { href: address("compare", { candidate: run }) }, "Compare"),
     ),
-    h("div", notices(summary)),
+    h("div", summary.warnings.map(text => h("p.notice.bad", text)), notices(summary)),
     h("details.scores", { open: !query.task && scores <= 8, "data-key": run }, h("summary", `Scores (${scores})`), scoresTable(summary.scores), otherFigures(summary), leftOut(summary)),
     filters(summary, query),
   ];
