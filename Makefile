@@ -8,7 +8,7 @@ PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 # The embedded model on a sample of five BFCL categories. It needs no key.
 demo: .venv/demo-ready
 	$(BIN)/callgauge run bfcl/simple_python bfcl/multiple bfcl/parallel bfcl/live_simple \
-		bfcl/irrelevance --model local/SmolLM2-360M-Instruct --limit 4
+		bfcl/irrelevance --model local/granite-4.0-350m --template own --limit 4
 
 test: .venv/dev-ready
 	$(PYTEST)

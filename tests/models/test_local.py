@@ -4,8 +4,11 @@ import asyncio
 import hashlib
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
+from msgspec.structs import replace
 
 import callgauge
 from callgauge import InputError
@@ -14,11 +17,13 @@ from callgauge.core.chat import Message, Request, Tool
 from callgauge.models import local
 from callgauge.models.local import weights
 from callgauge.models.local.grammar import MAX_CALLS
+from callgauge.store import RunReader, RunWriter
 from tests.support import cli, cli_json
 from tests.support.models import QUESTION, WEATHER, ask, follow_up, with_model
 from tests.support.server import Answer
 
 NAME = "SmolLM2-135M-Instruct"
+GRANITE = "local/granite-4.0-350m"
 GREEDY = {"temperature": 0, "max_tokens": 300}
 
 
@@ -150,7 +155,64 @@ def test_choosing_among_a_repositorys_files():
     with pytest.raises(InputError, match="Say which file"):
         weights.choose_file("o/r", files, "q2")
     with pytest.raises(InputError, match="holds no GGUF"):
+        weights.choose_file("o/r", ["README.md"], "")
+    with pytest.raises(InputError, match="vllm serve o/r --served-model-name r"):
         weights.choose_file("o/r", ["model.safetensors"], "")
+
+
+def test_safetensors_get_the_command_that_serves_them(tmp_path):
+    (folder := tmp_path / "step 90").mkdir()
+    (folder / "model.safetensors").touch()
+    for name in ("step 90", "step 90/model.safetensors"):
+        with pytest.raises(InputError) as refusal:
+            weights.find(name)
+        assert str(refusal.value).splitlines()[1:] == [
+            "  vllm serve 'step 90' --served-model-name 'step 90'",
+            "  callgauge run SUITE --model 'vllm/step 90' --template 'step 90'",
+        ]
+    (folder / "adapter_config.json").write_text('{"base_model_name_or_path": "o/base"}')
+    with pytest.raises(InputError, match="vllm serve o/base --enable-lora --lora-modules 'step"):
+        weights.find("step 90")
+
+
+@pytest.mark.slow
+def test_a_run_is_refused_once_its_file_is_replaced(gguf, tmp_path):
+    (file := tmp_path / "tuned.gguf").symlink_to(gguf)
+    options = {"limit": 1, "sampling": {"max_tokens": 2}, "name": "tuned"}
+    summary = callgauge.run("toy/few", "local/tuned.gguf", **options).summary
+    found = hashlib.sha256(gguf.read_bytes()).hexdigest()[:16]
+    assert summary.settings.models["agent"].hashes == {"weights": found}
+    assert "held to a JSON grammar" in summary.remarks[0]
+    file.unlink()
+    file.write_text("the next checkpoint")
+    with pytest.raises(InputError, match=f"other weights for local/tuned.gguf: .* was {found}"):
+        callgauge.resume("tuned")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("template", [None, "own"])
+def test_a_model_that_knows_tools_makes_parallel_calls_in_its_own_way(gguf, template):
+    asked = Request((Message("user", "What is the weather in Oslo and in Lima?"),), (WEATHER,))
+    reply = ask(None, asked, name=GRANITE, sampling=GREEDY, template=template)
+    cities = [call.arguments["city"] for call in native.read(reply.message.tool_calls)]
+    assert cities == ["Oslo", "Lima"]
+
+
+@pytest.mark.slow
+def test_a_run_from_before_hashes_goes_on_with_the_grammar(gguf, runs):
+    options = {"limit": 1, "sampling": {"max_tokens": 2}, "name": "old"}
+    path = callgauge.run("toy/few", GRANITE, **options).path
+    header = RunReader(path).header()
+    assert header.settings.models["agent"].call_syntax is None
+    agent = replace(header.settings.models["agent"], hashes={})
+    with RunWriter(path) as writer:
+        writer.set_header(
+            replace(header, settings=replace(header.settings, models={"agent": agent}))
+        )
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("DELETE FROM episodes")
+    summary = callgauge.resume("old").summary
+    assert (summary.status, summary.settings.models["agent"].call_syntax) == ("complete", "grammar")
 
 
 @pytest.mark.slow

@@ -100,13 +100,15 @@ def _replies(reader: RunBrowser) -> Iterator[str]:
     agent, user = _said(reader, "agent"), _said(reader, "user")
     episodes = sorted(reader.episodes(), key=lambda episode: episode.key)
     earlier = _prerequisites(reader, episodes)
-    files = dict(reader.header().settings.options.files)
+    options = reader.header().settings.options
+    files = dict(options.files)
     for one in episodes:
         if not one.verdict:
             continue
         keys = [*earlier(one), one.key]
         line: dict[str, Any] = {"id": f"{one.task}#{one.trial}"}
         line |= {"suite": files.get(one.suite, one.suite), "task": one.task, "mode": one.mode}
+        line |= {"templated": True} if options.templated else {}
         line["replies"] = [_reply(message) for key in keys for message in agent[key]]
         if texts := [message.content for key in keys for message in user[key]]:
             line["user_replies"] = texts

@@ -68,7 +68,7 @@ def replay(
     The whole file is checked first: a bad line raises `InputError`, and nothing is scored. A
     user's suite is named by its path, and one that runs code needs `allow_code`.
     """
-    entries = _read(Path(file), options := Options(prompts), allow_code)
+    entries, options = _read(Path(file), Options(prompts), allow_code)
     for suite in {entry.job.suite for entry in entries}:
         suite.prepare()
     with ExitStack() as stack:
@@ -84,7 +84,7 @@ def replay(
         return results
 
 
-def _read(path: Path, options: Options, allow_code: bool) -> list[_Entry]:
+def _read(path: Path, options: Options, allow_code: bool) -> tuple[list[_Entry], Options]:
     known: dict[str, Suite[Any]] = {}
 
     @functools.cache
@@ -98,10 +98,14 @@ def _read(path: Path, options: Options, allow_code: bool) -> list[_Entry]:
 
     tasks_of = functools.cache(Suite.tasks_by_id)
     trials: Counter[tuple[str, str]] = Counter()
-    entries = []
+    entries: list[_Entry] = []
     for number, line in read_lines(path):
-        field = "suite"
+        options = options if entries else replace(options, templated=line.templated)
+        field = "templated"
         try:
+            if line.templated != options.templated:
+                raise InputError("it must be the same in every line.")
+            field = "suite"
             suite = suite_named(line.suite)
             field = "mode"
             mode = choose_mode(suite, line.mode)
@@ -115,7 +119,7 @@ def _read(path: Path, options: Options, allow_code: bool) -> list[_Entry]:
         entries.append(_Entry(number, line, job))
     if not entries:
         raise InputError(f"{path} holds no lines to score.")
-    return entries
+    return entries, options
 
 
 def _header(entries: list[_Entry], options: Options) -> Header:

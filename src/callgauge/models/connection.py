@@ -46,9 +46,9 @@ async def connect(
     async with AsyncExitStack() as stack:
         model: Model
         if not providers.is_remote(spec.name):
-            from callgauge.models.local import open_local
+            from callgauge.models.local import open_local, slots
 
-            effort = replace(effort, concurrency=effort.concurrency or 1)
+            effort = replace(effort, concurrency=slots(effort))
             model, spec = await stack.enter_async_context(open_local(spec, effort))
         elif spec.template:
             from callgauge.models.template import open_templated

@@ -41,6 +41,8 @@ class Line(Struct):
     replies: list[_Reply]
     id: str | int | None = None
     user_replies: list[str] | None = None
+    templated: bool = False
+    """Whether the prompt was written as `--template` writes it."""
     expect: Expect | None = None
 
     def script(self) -> Script:

@@ -36,7 +36,7 @@ def run_commands(server, monkeypatch):
     def answer(seen):
         calls = recorded.get(seen.body["messages"][-1]["content"], ())
         text = '{"reasoning": "Fine.", "verdict": "yes"}'
-        return completion(text, calls if "360M" in seen.body["model"] else ())
+        return completion(text, calls if "granite" in seen.body["model"] else ())
 
     def run(page):
         lines = "".join(blocks(page, "sh")).replace("local/", "openai/").splitlines()

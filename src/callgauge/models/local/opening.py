@@ -15,6 +15,9 @@ from callgauge.models.template import open_templated
 from callgauge.models.template.model import MAX_TOKENS
 from callgauge.models.template.properties import ask_server
 
+MAX_SLOTS = 4
+"""Each has a whole context of its own in memory."""
+
 
 @asynccontextmanager
 async def open_local(spec: ModelSpec, effort: Effort) -> AsyncIterator[tuple[Model, ModelSpec]]:
@@ -24,7 +27,7 @@ async def open_local(spec: ModelSpec, effort: Effort) -> AsyncIterator[tuple[Mod
     spec = identity.with_hash(
         spec, "weights", await process.in_background(identity.hash_of_weights, file)
     )
-    async with process.serve_file(file, effort.concurrency or 1) as (url, key):
+    async with process.serve_file(file, slots(effort)) as (url, key):
         served = replace(spec, base_url=url)
         if spec.template:
             async with open_templated(served, effort, key) as (model, served):
@@ -36,6 +39,11 @@ async def open_local(spec: ModelSpec, effort: Effort) -> AsyncIterator[tuple[Mod
                 yield _Bounded(endpoint), spec
             else:
                 yield grammar.ToolsByGrammar(endpoint), replace(spec, call_syntax=GRAMMAR)
+
+
+def slots(effort: Effort) -> int:
+    """One unless more are asked for: what shares a batch changes the rounding, and so replies."""
+    return min(effort.concurrency or 1, MAX_SLOTS)
 
 
 class _Bounded:

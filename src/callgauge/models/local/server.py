@@ -12,6 +12,8 @@ import xllamacpp
 
 MAX_CONTEXT = 16_384
 """Some models declare a context whose cache alone would fill the machine's memory."""
+CACHE_MEBIBYTES = 2048
+"""For the state of conversations that wait their turn, which would otherwise be read again."""
 
 
 def main() -> None:
@@ -24,7 +26,7 @@ def main() -> None:
     params.api_keys = [order["key"]]
     params.n_ctx = MAX_CONTEXT * order["slots"]
     params.n_parallel = order["slots"]
-    params.cache_ram_mib = 0
+    params.cache_ram_mib = CACHE_MEBIBYTES
     params.ui = False
     params.verbosity = 1
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = order["threads"]

@@ -1,16 +1,20 @@
 """From the NAME in `local/NAME` to a GGUF file on this machine."""
 
+import json
 import logging
 import re
+import shlex
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from callgauge.core.errors import InputError
+from callgauge.core.jsontext import dig
 from callgauge.core.text import unknown
-from callgauge.models.hub import explaining
+from callgauge.models.hub import explaining, optional_file
 from callgauge.sources import cached
+from callgauge.sources.text import read_text
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +37,7 @@ BUILT_IN = {
 }
 
 _FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+_ADAPTER = "adapter_config.json"
 _PREFERRED = ("q8_0", "q4_k_m")
 _LATER_PART = re.compile(r"-(?!00001)\d{5}-of-\d{5}\.gguf$")
 
@@ -45,7 +50,11 @@ def find(name: str) -> Path:
             return _built_in(model, pinned)
     repository, _, wanted = name.partition(":")
     if (path := Path(name).expanduser()).is_file():
+        if path.suffix == ".safetensors":
+            raise _needs_a_server(str(path.parent))
         return path
+    if path.is_dir() and name:
+        return _in_folder(path)
     if repository.endswith(".gguf") or path.is_absolute() or name.startswith("."):
         raise InputError(f"There is no file {path}. An absolute path is written local//like/this.")
     if repository.count("/") != 1:
@@ -71,11 +80,45 @@ def _built_in(model: str, pinned: BuiltIn) -> Path:
     return cached(Path("models", f"{model}-{revision[:8]}-Q8_0.gguf"), make)
 
 
+def _in_folder(folder: Path) -> Path:
+    files = sorted(file.name for file in folder.glob("*.*"))
+    if found := next((file for file in files if file.endswith(".gguf")), None):
+        raise InputError(f"{folder} is a folder. Name its file, as in local/{folder / found}.")
+    if _ADAPTER in files:
+        raise _needs_a_server(str(folder), _base_of(folder / _ADAPTER))
+    if any(file.endswith(".safetensors") for file in files):
+        raise _needs_a_server(str(folder))
+    raise InputError(f"{folder} holds no model: it has no GGUF file and no safetensors.")
+
+
+def _base_of(adapter: Path | None) -> str:
+    """The model that a LoRA adapter goes on."""
+    with suppress(ValueError, RecursionError):
+        if adapter and (base := dig(json.loads(read_text(adapter)), "base_model_name_or_path")):
+            return str(base)
+    return "BASE_MODEL"
+
+
+def _needs_a_server(checkpoint: str, base: str | None = None) -> InputError:
+    name = Path(checkpoint).resolve().name
+    serve = [checkpoint, "--served-model-name", name]
+    if base:
+        serve = [base, "--enable-lora", "--lora-modules", f"{name}={checkpoint}"]
+    run = ["--model", f"vllm/{name}", "--template", base or checkpoint]
+    return InputError(
+        f"{checkpoint} holds safetensors, and local/ loads only GGUF. Serve it, then run it:\n"
+        f"  vllm serve {shlex.join(serve)}\n"
+        f"  callgauge run SUITE {shlex.join(run)}"
+    )
+
+
 def _from_hub(repository: str, wanted: str) -> Path:
     from huggingface_hub import hf_hub_download
 
     with explaining(repository):
         files = _list(repository)
+        if _ADAPTER in files and not any(file.endswith(".gguf") for file in files):
+            raise _needs_a_server(repository, _base_of(optional_file(repository, _ADAPTER)))
         first = choose_file(repository, files, wanted)
         stem = re.sub(r"00001-of-\d{5}\.gguf$", "", first)
         for part in files:
@@ -104,6 +147,8 @@ def choose_file(repository: str, files: list[str], wanted: str) -> str:
         for file in files
         if file.endswith(".gguf") and "mmproj" not in file and not _LATER_PART.search(file)
     ]
+    if not models and any(file.endswith(".safetensors") for file in files):
+        raise _needs_a_server(repository)
     if not models:
         raise InputError(f"{repository} holds no GGUF file. Name a repository that does.")
     for part in [wanted.lower()] if wanted else ["", *_PREFERRED]:

@@ -6,16 +6,16 @@ from msgspec.structs import replace
 
 from callgauge.calls import TooLarge, Unreadable
 from callgauge.calls.syntaxes import Syntax
-from callgauge.core.chat import Message, Model, Reply, Request, ToolCall, call_id
+from callgauge.core.chat import Message, Model, Reply, Request, ToolCall
 from callgauge.core.errors import FatalRequestError
 from callgauge.core.jsontext import Json
 from callgauge.core.suite import VERBATIM
-from callgauge.models.template.rendering import ChatTemplate
+from callgauge.models.template.rendering import OWN_WORDS, ChatTemplate
+from callgauge.models.wire import annotate
 
 MAX_TOKENS = 4096
 """A limit must be sent, since this route's own is 16."""
 
-_SMALLER_LIMITS = (1024, 256)
 _SAMPLING = ("temperature", "top_p", "max_tokens", "stop", "seed", "grammar")
 _REASONING = (
     ("<think>", "</think>"),
@@ -46,7 +46,7 @@ class Templated:
         }
 
     async def complete(self, request: Request) -> Reply:
-        if request.tools and (obstacle := self.obstacle_to_tools()):
+        if request.tools and (obstacle := self._obstacle_to_tools()):
             raise FatalRequestError(obstacle)
         verbatim = bool(request.sampling.get(VERBATIM))
         prompt = self._template.render(request.messages, request.tools, verbatim)
@@ -57,9 +57,9 @@ class Templated:
             message = self._read(reply.message.content, prompt, request, verbatim)
         except TooLarge:
             return replace(reply, message=Message("assistant"), failure="too_large")
-        return replace(reply, message=message)
+        return annotate(replace(reply, message=message), request, expects_ids=False)
 
-    def obstacle_to_tools(self) -> str | None:
+    def _obstacle_to_tools(self) -> str | None:
         if not self._knows_tools:
             return (
                 f"The template {self._template.origin} does not show the model any tools. "
@@ -78,27 +78,23 @@ class Templated:
             # The server would add a second. vLLM can be told not to.
             prompt = prompt.removeprefix(bos) if self._adds_bos else prompt
             sampling |= {} if self._adds_bos else {"add_special_tokens": False}
-        asked = Request((Message("user", prompt),), conversation=request.conversation)
-        # vLLM refuses a prompt that fits, if a reply of the greatest length would not.
-        most = sampling["max_tokens"]
-        for limit in (most, *(smaller for smaller in _SMALLER_LIMITS if smaller < most)):
-            limited = replace(asked, sampling=sampling | {"max_tokens": limit})
-            if (reply := await self._server.complete(limited)).failure != "context_overflow":
-                break
-        return reply
+        asked = Request((Message("user", prompt),), (), sampling, None, request.conversation)
+        return await self._server.complete(asked)
 
     def _read(self, text: str, prompt: str, request: Request, verbatim: bool) -> Message:
-        reasoning, text = _split_reasoning(text.removesuffix(self._template.eos), prompt)
+        reasoning, said = _split_reasoning(text.removesuffix(self._template.eos), prompt)
         calls: tuple[ToolCall, ...] = ()
+        text, is_broken = said, False
         if self._syntax and (request.tools or verbatim):
             try:
-                text, calls = self._syntax.read(text, request.tools, skip_broken=verbatim)
+                text, calls = self._syntax.read(said, request.tools, skip_broken=verbatim)
             except TooLarge:
                 raise
             except Unreadable:  # A broken call stays a call, so that it is not an abstention.
-                text, calls = "", (ToolCall("", text),)
-        calls = tuple(replace(call, id=call_id(request, n)) for n, call in enumerate(calls))
-        return Message("assistant", text, calls, reasoning=reasoning)
+                text, calls, is_broken = "", (ToolCall("", said),), True
+        is_writable = not is_broken and len(calls) <= self._template.most_calls
+        state = None if is_writable else {OWN_WORDS: said}
+        return Message("assistant", text, calls, reasoning=reasoning, state=state)
 
 
 def _split_reasoning(text: str, prompt: str) -> tuple[str, str]:

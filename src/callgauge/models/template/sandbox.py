@@ -20,6 +20,10 @@ class _Generation(Extension):
         return nodes.Scope(parser.parse_statements(("name:endgeneration",), drop_needle=True))
 
 
+class Written(str):
+    """A text that `tojson` leaves as it is."""
+
+
 def compile_template(source: str, in_ascii: bool = False) -> Template:
     """`in_ascii` is whether `tojson` escapes other characters, where the template does not say."""
 
@@ -30,6 +34,8 @@ def compile_template(source: str, in_ascii: bool = False) -> Template:
         separators: tuple[str, str] | None = None,
         sort_keys: bool = False,
     ) -> str:
+        if isinstance(value, Written):
+            return str(value)
         layout: dict[str, Any] = {"indent": indent, "separators": separators}
         return json.dumps(value, ensure_ascii=ensure_ascii, sort_keys=sort_keys, **layout)
 
