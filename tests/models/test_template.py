@@ -10,7 +10,7 @@ from callgauge.core.chat import Message, Request, ToolCall
 from callgauge.core.errors import FatalRequestError, RequestError
 from tests.support import cli, cli_json
 from tests.support.models import QUESTION, ask, follow_up, with_model
-from tests.support.server import error
+from tests.support.server import Answer, error
 
 TAGGED = """\
 {{ bos_token }}
@@ -53,7 +53,7 @@ def completer(server):
 
     def answer(seen):
         if seen.path != "/v1/completions":
-            return server.routes.get(seen.path) or error(404)
+            return server.routes.get(seen.path.partition("?")[0]) or error(404)
         text = server.texts.pop(0) if server.texts[1:] else server.texts[0]
         choice = {"index": 0, "text": text, "finish_reason": "stop"}
         return {"choices": [choice], "usage": {"prompt_tokens": 900, "completion_tokens": 9}}
@@ -132,6 +132,24 @@ def test_a_broken_call_is_no_abstention_and_goes_back_as_it_was_written(complete
     assert f"<assistant>{BROKEN}<end>" in completer.prompts()[1]
 
 
+@pytest.mark.parametrize("text", [BROKEN, '[TOOL_CALLS]get_weather[ARGS]{"city": "Oslo"}'])
+def test_a_call_that_was_not_read_is_never_blamed_on_a_servers_parser(completer, saved, text):
+    completer.texts = [text]
+    assert ask(completer.url, template=saved()).notes == ("call_broken",)
+
+
+def test_the_output_limit_gives_way_to_a_long_prompt(completer, saved):
+    said = "This model's maximum context length is 2048 tokens. However, you requested {} tokens."
+    answer = completer.answer
+
+    def vllm(seen):
+        most = seen.body["max_tokens"] if seen.body else 0
+        return error(400, said.format(f"{900 + most} ({most})")) if most > 1148 else answer(seen)
+
+    completer.answer = vllm
+    assert ask(completer.url, template=saved()).message.tool_calls
+
+
 def test_a_template_that_writes_one_call_a_turn(completer, saved):
     one = '{"name": "get_weather", "parameters": {"city": "Oslo"}}'
     completer.texts = [f"{one}; {one}"]
@@ -193,6 +211,23 @@ def test_a_checkpoints_folder(completer, saved, tmp_path):
     saved("new " + TAGGED, "tuned/chat_template.jinja")
     ask(completer.url, template=str(tmp_path / "tuned"))
     assert [prompt[:7] for prompt in completer.prompts()] == ["<s><too", "<user>W", "new <s>"]
+
+
+def test_a_hub_repository_is_fetched_and_then_works_offline(completer, bfcl, tmp_path):
+    pytest.importorskip("huggingface_hub", reason="needs the extra `hub`")
+    name, commit = "chat_template.jinja", "a" * 40
+    completer.routes = {
+        "/api/models/acme/tuned": {"id": "acme/tuned", "siblings": [{"rfilename": name}]},
+        "/api/models/acme/tuned/tree/main": [{"type": "file", "path": name, "size": 1, "oid": "0"}],
+        f"/acme/tuned/resolve/main/{name}": Answer(
+            TAGGED, 200, {"X-Repo-Commit": commit, "ETag": "b" * 40}
+        ),
+    }
+    env = {"HF_ENDPOINT": completer.origin, "HF_HUB_CACHE": str(tmp_path / "hub")}
+    model = ("--model", "vllm/m", "--base-url", completer.url, "--template", "acme/tuned")
+    for offline in "01":
+        cli("run", "bfcl/multiple", "--limit", 1, *model, env=env | {"HF_HUB_OFFLINE": offline})
+    assert [prompt[:6] for prompt in completer.prompts()] == ["<tool>"] * 2
 
 
 def test_an_end_token_that_is_not_known_is_not_left_out(completer, saved):

@@ -34,7 +34,7 @@ def with_template(
 
 
 def _check_provider(model: str, name: str) -> None:
-    provider = providers.PROVIDERS.get(name)
+    provider = providers.find(model)
     if name == providers.PYTHON or (provider and provider.api != "chat"):
         raise InputError(f"--template needs a server with /v1/completions, which {model} lacks.")
     if name == "ollama":

@@ -57,5 +57,5 @@ async def connect(
         else:
             model = await stack.enter_async_context(open_endpoint(spec, effort))
         # Retries go outside, so that a request that is waiting takes up no place at the server.
-        pace = Paced(Priced(model, tariff, budget), effort.concurrency)
+        pace = Paced(Priced(model, tariff, budget), effort.concurrency, effort.timeout)
         yield Connection(Retrying(pace, effort.max_retries), pace, spec)

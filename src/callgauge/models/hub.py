@@ -1,35 +1,39 @@
 """Files of a model on huggingface.co."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from callgauge.core.errors import InputError
 from callgauge.core.text import shorten
 
 
-def optional_file(repository: str, name: str) -> Path | None:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
+def files_of(repository: str) -> list[str]:
+    from huggingface_hub import list_repo_files, scan_cache_dir
 
-    with explaining(repository):
+    with _explaining(repository):
         try:
-            return Path(hf_hub_download(repository, name))
-        except LocalEntryNotFoundError:
-            # Offline, the cache also knows the files that the repository was found to lack.
-            if try_to_load_from_cache(repository, name) is None:
-                raise
-        except EntryNotFoundError:
-            pass
-    return None
+            return list_repo_files(repository)
+        except Exception:  # Offline, what was fetched before will do.
+            with suppress(Exception):
+                for known in scan_cache_dir().repos:
+                    if known.repo_id == repository:
+                        folder = known.refs["main"].snapshot_path
+                        return [file.relative_to(folder).as_posix() for file in folder.rglob("*.*")]
+            raise
+
+
+def download(repository: str, name: str, revision: str | None = None) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    with _explaining(repository):
+        return Path(hf_hub_download(repository, name, revision=revision))
 
 
 @contextmanager
-def explaining(repository: str) -> Iterator[None]:
+def _explaining(repository: str) -> Iterator[None]:
     try:
         yield
-    except InputError:
-        raise
     except Exception as error:  # The hub's client lets its HTTP library's errors through.
         cause = shorten(" ".join(str(error).split()))
         raise InputError(

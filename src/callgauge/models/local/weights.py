@@ -12,7 +12,7 @@ from msgspec import Struct
 from callgauge.core.errors import InputError
 from callgauge.core.jsontext import dig
 from callgauge.core.text import unknown
-from callgauge.models.hub import explaining, optional_file
+from callgauge.models import hub
 from callgauge.sources import cached
 from callgauge.sources.text import read_text
 
@@ -67,15 +67,12 @@ def _built_in(model: str, pinned: BuiltIn) -> Path:
     repository, revision = f"{pinned.owner}/{model}", pinned.revision
 
     def make(target: Path) -> None:
-        from huggingface_hub import hf_hub_download
-
         from callgauge.models.local import convert
 
         log.info("Fetching %s and converting it to GGUF (needed once)", model)
-        with explaining(repository):
-            names = (*_FILES, pinned.template_file)
-            files = [hf_hub_download(repository, name, revision=revision) for name in names]
-        convert.to_gguf(Path(files[0]).parent, target)
+        names = (*_FILES, pinned.template_file)
+        files = [hub.download(repository, name, revision) for name in names]
+        convert.to_gguf(files[0].parent, target)
 
     return cached(Path("models", f"{model}-{revision[:8]}-Q8_0.gguf"), make)
 
@@ -91,10 +88,10 @@ def _in_folder(folder: Path) -> Path:
     raise InputError(f"{folder} holds no model: it has no GGUF file and no safetensors.")
 
 
-def _base_of(adapter: Path | None) -> str:
+def _base_of(adapter: Path) -> str:
     """The model that a LoRA adapter goes on."""
     with suppress(ValueError, RecursionError):
-        if adapter and (base := dig(json.loads(read_text(adapter)), "base_model_name_or_path")):
+        if base := dig(json.loads(read_text(adapter)), "base_model_name_or_path"):
             return str(base)
     return "BASE_MODEL"
 
@@ -113,32 +110,15 @@ def _needs_a_server(checkpoint: str, base: str | None = None) -> InputError:
 
 
 def _from_hub(repository: str, wanted: str) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    with explaining(repository):
-        files = _list(repository)
-        if _ADAPTER in files and not any(file.endswith(".gguf") for file in files):
-            raise _needs_a_server(repository, _base_of(optional_file(repository, _ADAPTER)))
-        first = choose_file(repository, files, wanted)
-        stem = re.sub(r"00001-of-\d{5}\.gguf$", "", first)
-        for part in files:
-            if part.startswith(stem) and _LATER_PART.search(part):
-                hf_hub_download(repository, part)
-        return Path(hf_hub_download(repository, first))
-
-
-def _list(repository: str) -> list[str]:
-    from huggingface_hub import list_repo_files, scan_cache_dir
-
-    try:
-        return list_repo_files(repository)
-    except Exception:  # Offline, what was fetched before will do.
-        with suppress(Exception):
-            for known in scan_cache_dir().repos:
-                if known.repo_id == repository:
-                    folder = known.refs["main"].snapshot_path
-                    return [file.relative_to(folder).as_posix() for file in folder.rglob("*.gguf")]
-        raise
+    files = hub.files_of(repository)
+    if _ADAPTER in files and not any(file.endswith(".gguf") for file in files):
+        raise _needs_a_server(repository, _base_of(hub.download(repository, _ADAPTER)))
+    first = choose_file(repository, files, wanted)
+    stem = re.sub(r"00001-of-\d{5}\.gguf$", "", first)
+    for part in files:
+        if part.startswith(stem) and _LATER_PART.search(part):
+            hub.download(repository, part)
+    return hub.download(repository, first)
 
 
 def choose_file(repository: str, files: list[str], wanted: str) -> str:

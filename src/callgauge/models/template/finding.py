@@ -42,13 +42,17 @@ def find(source: str) -> Text:
     if not path.is_absolute():
         if need := missing_extra("hub", "huggingface_hub"):
             raise InputError(f"A template cannot be fetched from the hub. {need}")
-        return _in_checkpoint(source, partial(hub.optional_file, source))
+        return _in_checkpoint(source, partial(_on_hub, source, hub.files_of(source)))
     if path.is_dir():
         return _in_checkpoint(source, partial(_beside, path))
     if path.suffix == ".json":
         return described(_read_object(path)) or _lacking(source)
     config = _read_object(_beside(path.parent, _CONFIG))
     return Text(read_text(path, MAX_CHARACTERS), tokens=special_tokens(config))
+
+
+def _on_hub(repository: str, files: list[str], name: str) -> Path | None:
+    return hub.download(repository, name) if name in files else None
 
 
 def _beside(folder: Path, name: str) -> Path | None:

@@ -17,6 +17,8 @@ MAX_TOKENS = 4096
 """A limit must be sent, since this route's own is 16."""
 
 _SAMPLING = ("temperature", "top_p", "max_tokens", "stop", "seed", "grammar")
+_PARSERS_FAULTS = ("call_in_text", "parser_damage", "arguments_not_object", "arguments_invalid")
+"""With no server's parser in between, these are the model's own."""
 _REASONING = (
     ("<think>", "</think>"),
     ("[THINK]", "[/THINK]"),
@@ -57,7 +59,9 @@ class Templated:
             message = self._read(reply.message.content, prompt, request, verbatim)
         except TooLarge:
             return replace(reply, message=Message("assistant"), failure="too_large")
-        return annotate(replace(reply, message=message), request, expects_ids=False)
+        reply = annotate(replace(reply, message=message), request, expects_ids=False)
+        notes = ("call_broken" if note in _PARSERS_FAULTS else note for note in reply.notes)
+        return replace(reply, notes=tuple(dict.fromkeys(notes)))
 
     def _obstacle_to_tools(self) -> str | None:
         if not self._knows_tools:
