@@ -6,8 +6,9 @@ import pytest
 
 import callgauge
 from callgauge.core.chat import Message, Request, Tool
+from callgauge.core.errors import RequestError
 from tests.support.models import QUESTION, ask, follow_up, with_model
-from tests.support.server import completion
+from tests.support.server import completion, error
 
 CALL = '{"name": "lend", "arguments": {"days": 7}}'
 LOAN = {"type": "object", "properties": {"shelf": {"type": "integer"}}}
@@ -110,3 +111,19 @@ def test_a_conversation_is_cut_if_its_count_stops_growing(server, reasoning, is_
 
     counting(server, 3000, 3500, 3400)
     assert with_model(server.url, use) == [(), (), ("prompt_cut",) * is_cut]
+
+
+@pytest.mark.parametrize("tokens", [1024, 141])
+def test_the_two_cuts_of_a_real_ollama(server, tokens):
+    """Version 0.24 with a context of 1,024 cut a long last message, and dropped an earlier one."""
+    long = Message("user", "The river runs past the old mill and on to the sea. " * 110)
+    later = (Message("assistant", "Noted."), Message("user", "Look it up."))
+    counting(server, tokens)
+    request = Request((long, *later) if tokens == 141 else (long,), QUESTION.tools)
+    assert ask(server.url, request, name="ollama/m").notes == ("prompt_cut",)
+
+
+def test_ollamas_refusal_of_tools_is_no_score(server):
+    server.script(error(400, "registry.example/library/m:latest does not support tools"))
+    with pytest.raises(RequestError, match="does not support tools"):
+        ask(server.url, name="ollama/m")

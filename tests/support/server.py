@@ -43,6 +43,11 @@ def error(status, message="No.", headers=None, **fields):
     return Answer({"error": {"message": message, **fields}}, status, headers or {})
 
 
+def _decoded(content, headers):
+    is_form = "x-www-form" in headers.get("content-type", "")
+    return json.loads(content) if content and not is_form else None
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -50,7 +55,7 @@ class _Handler(BaseHTTPRequestHandler):
     def handle_any(self):
         content = self.rfile.read(int(self.headers.get("content-length", 0)))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        seen = Seen(self.command, self.path, headers, json.loads(content) if content else None)
+        seen = Seen(self.command, self.path, headers, _decoded(content, headers))
         self.server.seen.append(seen)
         answer = self.server.answer(seen)
         if answer is None:

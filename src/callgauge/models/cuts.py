@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from callgauge.core.chat import Message, Request
+from callgauge.core.run import ModelSpec
 
 LEAST_CONTEXT = 200
-"""No context is shorter. A smaller count is made up, or leaves out what was cached."""
+"""No context is shorter, and some gateways make up a small count. Ollama's counts are real, and
+very little may be left once it has dropped a long message."""
 _REMEMBERED = 4096
 
 TIMER_CUTS = 3
@@ -18,12 +20,14 @@ LEAST_TIMER = 0.2
 class PromptCuts:
     """Ollama drops what does not fit in its context. Only its count of input tokens shows that."""
 
-    def __init__(self) -> None:
+    def __init__(self, spec: ModelSpec) -> None:
+        is_ollama = spec.name.startswith("ollama/") or ":11434" in (spec.base_url or "")
+        self._least = 0 if is_ollama else LEAST_CONTEXT
         self._earlier: OrderedDict[str, tuple[int, int, int, int]] = OrderedDict()
 
     def is_cut(self, request: Request, size: int, tokens: int | None) -> bool:
         """`size` is the request's in bytes, of which a token rarely has over five."""
-        if not tokens or tokens < LEAST_CONTEXT:
+        if not tokens or tokens < self._least:
             return False
         if request.conversation and self._has_stopped_growing(request, tokens):
             return True

@@ -43,7 +43,7 @@ class Endpoint:
         self._learnt = {"stream"} if effort.stream else set()
         self._learnt |= set() if effort.prompt_cache else {"dropped_cache"}
         self._sharing = Sharing.of(http.url)
-        self._prompt_cuts, self._gateway_cuts = PromptCuts(), GatewayCuts()
+        self._prompt_cuts, self._gateway_cuts = PromptCuts(spec), GatewayCuts()
 
     async def complete(self, request: Request) -> Reply:
         adapter = Adapter(request, self._spec, self._api, self._learnt)
