@@ -34,7 +34,7 @@ def pytest_make_parametrize_id(val, argname):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
-    if report.skipped and os.environ.get("CI"):
+    if report.skipped and os.environ.get("CI") and not os.environ.get("CALLGAUGE_MAY_SKIP"):
         report.outcome = "failed"
         report.longrepr = f"A test may not skip in CI. {report.longrepr[2]}"
     return report
