@@ -122,3 +122,23 @@ def test_hostile_text_stays_text_in_every_report(tmp_path):
         cells = [cell for row in csv.reader(io.StringIO(cli(*command).stdout)) for cell in row]
         assert any(cell.startswith("'=1+1") for cell in cells)
         assert not any(cell.startswith(("=", "+", "-", "@")) for cell in cells)
+
+
+def test_a_difference_in_who_wrote_the_prompt_is_named(server, tmp_path):
+    def play(name, **options):
+        callgauge.run("toy/many", "openai/m", base_url=server.url, name=name, limit=3, **options)
+
+    choice = {"text": "yes", "message": {"content": "yes"}, "finish_reason": "stop"}
+    server.script({"choices": [choice]})
+    play("served")
+    for name, text in (("a", "{{ messages[0].content }}"), ("b", "Q: {{ messages[0].content }}")):
+        (tmp_path / f"{name}.jinja").write_text(text)
+        play(name, template=tmp_path / f"{name}.jinja", call_syntax="hermes")
+
+    def differences(*runs):
+        return [one for one in callgauge.compare(*runs).warnings if "differ" in one]
+
+    template, syntax = differences("served", "a")
+    assert "was the server's, now" in template and "a.jinja (hash" in template
+    assert syntax.endswith("was the server's parser, now hermes.")
+    assert (len(differences("a", "b")), differences("a", "a")) == (1, [])

@@ -22,7 +22,7 @@ from callgauge.analysis.sequential import SequentialTest
 from callgauge.analysis.spending import PerEpisode, Spending
 from callgauge.core.episode import Episode
 from callgauge.core.errors import CallgaugeError, InputError
-from callgauge.core.run import Direction, Header
+from callgauge.core.run import REPLAYED, Direction, Header, ModelSpec
 from callgauge.core.text import count
 
 Gate = Literal["passed", "failed", "incomplete", "unpaired"]
@@ -142,6 +142,7 @@ def compare_sides(
             *_state(baseline, 0 if candidate.stopped_early else len(before) - len(pairs)),
             *_state(candidate, 0 if baseline.stopped_early else len(after) - len(pairs)),
             *unlike(baseline.header, candidate.header),
+            *_prompting(baseline.header, candidate.header),
             *_doubts(overall, suites | tags, tolerance),
         ],
         flips=sorted(
@@ -163,6 +164,24 @@ def unlike(baseline: Header, candidate: Header) -> Iterator[str]:
                 found.setdefault(change, []).append(plan.name)
     for (key, was, now), suites in found.items():
         yield f"The fingerprints differ in {key} of {', '.join(suites)}: was {was}, now {now}."
+
+
+def _prompting(*headers: Header) -> Iterator[str]:
+    """Who writes the prompt can matter more than the model does."""
+    agents = [header.settings.models["agent"] for header in headers]
+    if REPLAYED in (agent.name for agent in agents):  # A file does not say.
+        return
+    old, new = map(_template, agents)
+    if agents[0].hashes.get("template") != agents[1].hashes.get("template"):
+        yield f"The chat templates differ: was {old}, now {new}."
+    was, now = (agent.call_syntax or "the server's parser" for agent in agents)
+    if was != now:
+        yield f"The calls were read differently: was {was}, now {now}."
+
+
+def _template(agent: ModelSpec) -> str:
+    digest = agent.hashes.get("template")
+    return f"{agent.template} (hash {digest})" if digest else "the server's"
 
 
 def _edits(baseline: Side, candidate: Side) -> Iterator[str]:
