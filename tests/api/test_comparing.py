@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
+import callgauge
 from callgauge import InputError
 from callgauge.api.comparing import compare
 from tests.support import cli, cli_json
