@@ -56,10 +56,10 @@ class Cast:
         return session.is_lost
 
     def width(self) -> int:
-        # The embedded model can keep only a few conversations in its cache.
+        # Episodes that took turns at the embedded model would have their histories read again.
         agent = self._connections.get("agent")
         if agent and providers.split(agent.spec.name)[0] == providers.LOCAL:
-            return 2 * agent.pace.window.size
+            return agent.pace.window.size
         # More episodes than requests, since some are always waiting to retry or running tools.
         places = sum(connection.pace.window.size for connection in self._connections.values())
         return 2 * places + _SPARE_EPISODES

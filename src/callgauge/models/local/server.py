@@ -13,7 +13,7 @@ import xllamacpp
 MAX_CONTEXT = 16_384
 """Some models declare a context whose cache alone would fill the machine's memory."""
 CACHE_MEBIBYTES = 2048
-"""For the state of conversations that wait their turn, which would otherwise be read again."""
+"""Keeps the agent's conversation while the model plays the user, and so saves reading it again."""
 
 
 def main() -> None:
