@@ -115,6 +115,8 @@ WORDINGS = {
         (500, "expected element type <function> but have <parameter>"),
         (500, "failed to parse JSON: invalid character"),
         (500, "tool 'f' not found"),
+        (400, "error parsing tool call: raw='{'"),
+        (400, 'BadRequestError: GroqException - {"error":{"code":"tool_use_failed"}}'),
         (400, "tool call validation failed: parameters for tool f did not match schema"),
     ],
     "repetition": [(500, "prediction aborted, token repeat limit reached")],

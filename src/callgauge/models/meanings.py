@@ -70,7 +70,8 @@ ERRORS = (
         "malformed_call",
         "Groq: HunorLaczko/ha-groq-cloud-api#20, OpenHands/OpenHands#10187",
         code="tool_use_failed|output_parse_failed",
-        says="^tool call validation failed|^failed to call a function",
+        says="tool call validation failed|failed to call a function|tool_use_failed"
+        "|model generated output that could not be parsed",
         holds='"failed_generation"',
     ),
     Error(
@@ -82,15 +83,16 @@ ERRORS = (
     ),
     Error(
         "malformed_call",
-        "vLLM with gpt-oss: vllm-project/vllm#22515, #51977",
+        "gpt-oss: vllm-project/vllm#22515 and #51977; Ollama's harmony/harmonyparser.go",
         _ANSWERED,
-        says=r"tokens remaining in message header|while expecting start token|harmonyerror",
+        says=r"tokens remaining in message header|while expecting start token|harmonyerror"
+        "|error parsing tool call",
     ),
     Error(
         "malformed_call",
-        "Ollama: harmony/harmonyparser.go and model/parsers/",
+        "Ollama: model/parsers/. In a 400, such words may be about the request",
         (200, 500, 502),
-        says=r"error parsing tool call|failed to parse .{0,20}(tool|function)[ _]call"
+        says=r"failed to parse .{0,20}(tool|function)[ _]call"
         r"|xml syntax error|expected element type|failed to parse (xml|json|arguments|value for)"
         r"|invalid (tool call:|function call format|argument:|argument format|object entry)"
         r"|empty .{0,10}(function|tool call|argument) name|mismatched arg_key|no tool calls? found"
