@@ -1,4 +1,4 @@
-"""From a Llama-shaped model in safetensors to GGUF (Q8_0), without torch."""
+"""From a Llama-shaped model in safetensors to GGUF, without torch."""
 
 import json
 from collections.abc import Iterator
@@ -11,17 +11,18 @@ from numpy.typing import NDArray
 
 from callgauge.core.jsontext import Json
 
-_Q8 = gguf.GGMLQuantizationType.Q8_0
 _Weights = NDArray[np.float32]
 
 
-def to_gguf(folder: Path, target: Path) -> None:
+def to_gguf(folder: Path, target: Path, precision: str) -> None:
     """Convert SmolLM2 or a dense Granite 4. Their tokenizers' rules are assumed, so no other
     family will do.
     """
     config = _read(folder / "config.json")
     is_granite = config["model_type"].startswith("granite")
     writer = gguf.GGUFWriter(target, "granite" if is_granite else "llama")
+    kind = gguf.GGMLQuantizationType[precision]
+    writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{precision}"])
     _describe_shape(writer, config)
     if is_granite:
         _describe_scales(writer, config)
@@ -36,7 +37,7 @@ def to_gguf(folder: Path, target: Path) -> None:
         if weights.ndim == 1:
             writer.add_tensor(gguf_name, weights)
         else:
-            writer.add_tensor(gguf_name, gguf.quantize(weights, _Q8), raw_dtype=_Q8)
+            writer.add_tensor(gguf_name, gguf.quantize(weights, kind), raw_dtype=kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -45,7 +46,6 @@ def to_gguf(folder: Path, target: Path) -> None:
 
 def _describe_shape(writer: gguf.GGUFWriter, config: Json) -> None:
     inner = config.get("shared_intermediate_size") or config["intermediate_size"]
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
     writer.add_block_count(config["num_hidden_layers"])

@@ -25,11 +25,13 @@ class BuiltIn(Struct, frozen=True):
     owner: str
     revision: str
     template_file: str = "tokenizer_config.json"
+    precision: str = "Q8_0"
 
 
 BUILT_IN = {
+    # In 8 bits it calls tools more readily than it was trained to, which costs it abstentions.
     "granite-4.0-350m": BuiltIn(
-        "ibm-granite", "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2", "chat_template.jinja"
+        "ibm-granite", "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2", "chat_template.jinja", "BF16"
     ),
     "SmolLM2-135M-Instruct": BuiltIn("HuggingFaceTB", "12fd25f77366fa6b3b4b768ec3050bf629380bac"),
     "SmolLM2-360M-Instruct": BuiltIn("HuggingFaceTB", "a10cc1512eabd3dde888204e902eca88bddb4951"),
@@ -72,9 +74,9 @@ def _built_in(model: str, pinned: BuiltIn) -> Path:
         log.info("Fetching %s and converting it to GGUF (needed once)", model)
         names = (*_FILES, pinned.template_file)
         files = [hub.download(repository, name, revision) for name in names]
-        convert.to_gguf(files[0].parent, target)
+        convert.to_gguf(files[0].parent, target, pinned.precision)
 
-    return cached(Path("models", f"{model}-{revision[:8]}-Q8_0.gguf"), make)
+    return cached(Path("models", f"{model}-{revision[:8]}-{pinned.precision}.gguf"), make)
 
 
 def _in_folder(folder: Path) -> Path:
