@@ -19,7 +19,7 @@ from callgauge.core.errors import FatalRequestError, InputError, RequestError
 from callgauge.core.services import service
 from callgauge.sandbox.sql.engine import Database, Table
 from callgauge.sandbox.sql.remote import short_version
-from callgauge.sandbox.tether import tethered
+from callgauge.system.tether import tethered
 
 if TYPE_CHECKING:
     from callgauge.sandbox.sql.mysql import Server

@@ -19,7 +19,7 @@ from callgauge.calls import Call
 from callgauge.core import jsontext
 from callgauge.core.jsontext import Json
 from callgauge.core.text import code, shorten
-from callgauge.sandbox.tether import tethered
+from callgauge.system.tether import tethered
 
 log = logging.getLogger(__name__)
 

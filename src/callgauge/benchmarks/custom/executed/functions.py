@@ -16,7 +16,7 @@ from callgauge.core import jsontext
 from callgauge.core.jsontext import Json
 from callgauge.core.suite import content_hash
 from callgauge.core.text import code
-from callgauge.sandbox.tether import tethered
+from callgauge.system.tether import tethered
 
 _HOST = str(Path(__file__).with_name("host.py"))
 _LONGEST_LINE = 16 * toolbox.MAX_RESULT_CHARACTERS

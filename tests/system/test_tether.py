@@ -4,7 +4,7 @@ from subprocess import PIPE
 import psutil
 import pytest
 
-from callgauge.sandbox.tether import tethered
+from callgauge.system.tether import tethered
 from tests.support.processes import wait_until_gone
 
 

@@ -1,0 +1,1 @@
+"""Processes, threads, retries and text files: plumbing that knows nothing of models or suites."""
