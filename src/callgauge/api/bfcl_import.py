@@ -13,7 +13,6 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from callgauge.api.driver import drive
 from callgauge.api.planning import new_header
 from callgauge.api.results import Run, conclude
 from callgauge.benchmarks.bfcl import BENCHMARK, handlers, results, v3
@@ -33,6 +32,7 @@ from callgauge.engine.loop import Job
 from callgauge.engine.prerequisites import Prerequisites
 from callgauge.models.scripted import Scripted
 from callgauge.store import RunWriter, run_path
+from callgauge.system.sync import drive
 
 log = logging.getLogger(__name__)
 

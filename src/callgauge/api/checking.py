@@ -9,7 +9,6 @@ from pathlib import Path
 from msgspec import Struct
 
 from callgauge.api.cast import baseline
-from callgauge.api.driver import drive
 from callgauge.benchmarks.catalog import check_name
 from callgauge.benchmarks.custom import gold
 from callgauge.benchmarks.custom.fitting import Fitting
@@ -28,6 +27,7 @@ from callgauge.judge import TYPICAL_POLL
 from callgauge.models.providers import GOLD, SILENT
 from callgauge.models.scripted import Scripted
 from callgauge.store.output import write_text
+from callgauge.system.sync import drive
 
 SCHEMA_FILE = "callgauge-suite.schema.json"
 

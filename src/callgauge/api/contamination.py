@@ -10,7 +10,6 @@ from callgauge.analysis import perplexity
 from callgauge.analysis.perplexity import Change, Fit, Scored
 from callgauge.api import arguments
 from callgauge.api.arguments import ModelOptions
-from callgauge.api.driver import drive
 from callgauge.benchmarks.bfcl import texts
 from callgauge.benchmarks.bfcl.benchmark import LIVE, NON_LIVE
 from callgauge.core.errors import InputError
@@ -18,6 +17,7 @@ from callgauge.core.run import Effort, ModelSpec
 from callgauge.engine.sampling import sample
 from callgauge.models import logprobs
 from callgauge.store.config import load_config
+from callgauge.system.sync import drive
 
 
 class Contamination(Struct, frozen=True):

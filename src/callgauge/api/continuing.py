@@ -7,7 +7,6 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from callgauge.api.driver import drive
 from callgauge.api.planning import Plan
 from callgauge.core.chat import Reply
 from callgauge.core.episode import Episode
@@ -16,6 +15,7 @@ from callgauge.core.run import GRAMMAR, Header, ModelSpec, Settings
 from callgauge.models import identity, providers
 from callgauge.models.access import storable_headers
 from callgauge.store import RunReader
+from callgauge.system.sync import drive
 
 
 def continued(path: Path, plan: Plan, has_moved: bool = False) -> Plan:

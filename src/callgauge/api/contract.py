@@ -17,7 +17,6 @@ import msgspec
 from msgspec.structs import replace
 
 from callgauge.api.checkup.check import Check
-from callgauge.api.driver import drive
 from callgauge.benchmarks import all_benchmarks, find_suites
 from callgauge.core.chat import Message, Mode, Model, Reply, Request, Role, ToolCall, call_id
 from callgauge.core.episode import Episode
@@ -30,6 +29,7 @@ from callgauge.engine.prerequisites import Prerequisites
 from callgauge.engine.sampling import sample
 from callgauge.judge import TYPICAL_POLL
 from callgauge.models.scripted import REFUSAL, Scripted
+from callgauge.system.sync import drive
 
 SAMPLE = 20
 """The tasks of each suite that the bad agents play. The gold policy plays all."""

@@ -14,7 +14,6 @@ from callgauge.api import arguments
 from callgauge.api.arguments import RunOptions
 from callgauge.api.cast import baseline
 from callgauge.api.continuing import continued
-from callgauge.api.driver import drive
 from callgauge.api.planning import Plan, plan_runs
 from callgauge.core.chat import Model, Reply, Request, Role, Usage
 from callgauge.core.episode import Episode
@@ -30,6 +29,7 @@ from callgauge.models.scripted import Scripted
 from callgauge.store import RunReader
 from callgauge.store.config import Config, load_config
 from callgauge.store.paths import named_paths
+from callgauge.system.sync import drive
 
 log = logging.getLogger(__name__)
 

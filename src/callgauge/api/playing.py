@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack
 
 from callgauge.api.arguments import ResumeOptions
-from callgauge.api.driver import drive
 from callgauge.api.results import Run
 from callgauge.api.runner import Runner
 from callgauge.api.workers import check_address, open_workers
+from callgauge.system.sync import drive
 
 INTERRUPT_GRACE_SECONDS = 3.0
 

@@ -13,7 +13,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from callgauge.api import expectations
-from callgauge.api.driver import drive
 from callgauge.api.planning import choose_mode, new_header, with_files
 from callgauge.api.results import conclude
 from callgauge.benchmarks import find_suite
@@ -32,6 +31,7 @@ from callgauge.engine.prerequisites import Prerequisites
 from callgauge.models.scripted import Scripted
 from callgauge.store import RunReader, RunWriter, run_path
 from callgauge.store.replies import Line, read_lines
+from callgauge.system.sync import drive
 
 
 class Replayed(Struct, frozen=True):

@@ -13,7 +13,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from callgauge.api.cast import Cast
-from callgauge.api.driver import drive
 from callgauge.api.planning import describe_suite, groups_of, stored_suite
 from callgauge.api.rejudging import NewJudge
 from callgauge.api.results import Run, conclude
@@ -29,6 +28,7 @@ from callgauge.engine.loop import Job
 from callgauge.engine.prerequisites import Prerequisites
 from callgauge.models.scripted import Scripted
 from callgauge.store import RunReader, RunWriter, find_run
+from callgauge.system.sync import drive
 
 log = logging.getLogger(__name__)
 

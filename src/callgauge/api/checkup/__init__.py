@@ -6,8 +6,8 @@ from callgauge.api import arguments
 from callgauge.api.arguments import ModelOptions
 from callgauge.api.checkup import endpoint, machine
 from callgauge.api.checkup.check import Check
-from callgauge.api.driver import drive
 from callgauge.store.config import load_config
+from callgauge.system.sync import drive
 
 
 def doctor(model: str | None = None, **options: Unpack[ModelOptions]) -> list[Check]:
