@@ -14,7 +14,7 @@ from callgauge.core.errors import InputError
 from callgauge.core.jsontext import Json
 from callgauge.core.run import Price
 from callgauge.core.text import unknown
-from callgauge.sources.text import read_text
+from callgauge.system.text import read_text
 
 FILE_NAME = "callgauge.toml"
 

@@ -12,7 +12,7 @@ from msgspec import Struct
 from callgauge.core.chat import Message, Mode, ToolCall
 from callgauge.core.errors import InputError
 from callgauge.core.suite import Script
-from callgauge.sources.text import read_records
+from callgauge.system.text import read_records
 
 
 class _Call(Struct):

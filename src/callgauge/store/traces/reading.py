@@ -13,7 +13,6 @@ from callgauge.core import jsontext
 from callgauge.core.errors import InputError
 from callgauge.core.jsontext import Json, dig
 from callgauge.core.text import shorten
-from callgauge.sources.text import open_text
 from callgauge.store.traces.messages import (
     MISSHAPEN,
     Exchange,
@@ -24,6 +23,7 @@ from callgauge.store.traces.messages import (
 )
 from callgauge.store.traces.otlp import Resource, Telemetry
 from callgauge.store.traces.recording import Recording
+from callgauge.system.text import open_text
 
 T = TypeVar("T")
 

@@ -11,7 +11,7 @@ from callgauge.benchmarks.custom.reading.fields import Flaw, Trail
 from callgauge.benchmarks.custom.reading.yamltext import MAX_DEPTH
 from callgauge.core.errors import InputError
 from callgauge.core.text import brief, shorten
-from callgauge.sources.text import read_text, split_json
+from callgauge.system.text import read_text, split_json
 
 T = TypeVar("T")
 
