@@ -10,12 +10,6 @@ from msgspec import Struct
 
 from callgauge.api.cast import baseline
 from callgauge.benchmarks.catalog import check_name
-from callgauge.benchmarks.custom import gold
-from callgauge.benchmarks.custom.fitting import Fitting
-from callgauge.benchmarks.custom.reading.fields import Flaw
-from callgauge.benchmarks.custom.reading.suite import SuiteFile
-from callgauge.benchmarks.custom.suite import UserSuite, served_tools
-from callgauge.benchmarks.custom.tasks import Problem
 from callgauge.core.chat import Mode, Model, Role
 from callgauge.core.errors import InputError
 from callgauge.core.journal import Journal
@@ -28,6 +22,12 @@ from callgauge.models.providers import GOLD, SILENT
 from callgauge.models.scripted import Scripted
 from callgauge.store.output import write_text
 from callgauge.system.sync import drive
+from callgauge.usersuites import gold
+from callgauge.usersuites.fitting import Fitting
+from callgauge.usersuites.reading.fields import Flaw
+from callgauge.usersuites.reading.suite import SuiteFile
+from callgauge.usersuites.suite import UserSuite, served_tools
+from callgauge.usersuites.tasks import Problem
 
 SCHEMA_FILE = "callgauge-suite.schema.json"
 
@@ -50,7 +50,7 @@ def init(file: str | os.PathLike[str]) -> None:
         raise InputError(f"The example is YAML, so its name must end in .yaml, unlike {path}.")
     if os.path.lexists(path):
         raise InputError(f"{path} exists. Choose another name.")
-    folder = files("callgauge.benchmarks.custom")
+    folder = files("callgauge.usersuites")
     write_text(path.with_name(SCHEMA_FILE), [(folder / SCHEMA_FILE).read_text("utf-8")])
     write_text(path, [(folder / "starter.yaml").read_text("utf-8")])
 

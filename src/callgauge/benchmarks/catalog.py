@@ -49,7 +49,7 @@ def is_file(name: str) -> bool:
 
 
 def open_suite(path: str, allow_code: bool = False) -> Suite[Any]:
-    from callgauge.benchmarks.custom.suite import load
+    from callgauge.usersuites.suite import load
 
     suite = load(Path(path).expanduser(), allow_code)
     check_name(suite)

@@ -7,15 +7,15 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from callgauge.benchmarks.custom.fitting import Fitting
-from callgauge.benchmarks.custom.reading.fields import Flaw
-from callgauge.benchmarks.custom.reading.values import Values
-from callgauge.benchmarks.custom.shapes import Shape
-from callgauge.benchmarks.custom.tasks import Toolset
 from callgauge.calls import native
 from callgauge.core.chat import ToolCall
 from callgauge.core.jsontext import Json
 from callgauge.core.text import code
+from callgauge.usersuites.fitting import Fitting
+from callgauge.usersuites.reading.fields import Flaw
+from callgauge.usersuites.reading.values import Values
+from callgauge.usersuites.shapes import Shape
+from callgauge.usersuites.tasks import Toolset
 
 _MAX_DEPTH = 48
 """A suite file allows a little more, and nests the arguments itself."""

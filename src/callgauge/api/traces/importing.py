@@ -9,10 +9,10 @@ from msgspec import Struct
 from callgauge.api.traces.schemas import File, read_equipped
 from callgauge.api.traces.selecting import Dropped, Selection
 from callgauge.api.traces.writing import suite_text
-from callgauge.benchmarks.custom.reading import document
 from callgauge.core.collector import without_collector
 from callgauge.core.errors import InputError
 from callgauge.store.output import write_text
+from callgauge.usersuites.reading import document
 
 
 class Imported(Struct, frozen=True):

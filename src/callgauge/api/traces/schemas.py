@@ -11,9 +11,6 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from callgauge.benchmarks.custom.reading.fields import Flaw
-from callgauge.benchmarks.custom.reading.tools import Tools
-from callgauge.benchmarks.custom.tasks import Toolset
 from callgauge.calls import Call, Unreadable, native
 from callgauge.core.chat import Tool
 from callgauge.core.errors import InputError
@@ -21,6 +18,9 @@ from callgauge.core.jsontext import Json
 from callgauge.core.text import code, count
 from callgauge.models.wire.schemas import conform, rewrite
 from callgauge.store.traces import Conversation, Recording, read_traces
+from callgauge.usersuites.reading.fields import Flaw
+from callgauge.usersuites.reading.tools import Tools
+from callgauge.usersuites.tasks import Toolset
 
 log = logging.getLogger(__name__)
 

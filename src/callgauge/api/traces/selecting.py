@@ -11,14 +11,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from callgauge.api.traces.expecting import Expecting, Made, as_recorded
-from callgauge.benchmarks.custom.reading.fields import Flaw
-from callgauge.benchmarks.custom.tasks import NO_RESULT, Toolset
 from callgauge.calls import Unreadable
 from callgauge.core.chat import Message
 from callgauge.core.jsontext import Json
 from callgauge.core.suite import content_hash
 from callgauge.store.traces import Conversation, Turn
 from callgauge.store.traces.messages import UNSEEN
+from callgauge.usersuites.reading.fields import Flaw
+from callgauge.usersuites.tasks import NO_RESULT, Toolset
 
 
 class Played(Struct, frozen=True):

@@ -16,12 +16,12 @@ import msgspec
 import yaml
 
 from callgauge.api.traces.selecting import Case, Played
-from callgauge.benchmarks.custom.reading import yamltext
-from callgauge.benchmarks.custom.reading.scalars import is_open_to_doubt
-from callgauge.benchmarks.custom.tasks import Toolset
-from callgauge.benchmarks.custom.writing import Dumper
 from callgauge.core.errors import InputError
 from callgauge.core.text import shorten
+from callgauge.usersuites.reading import yamltext
+from callgauge.usersuites.reading.scalars import is_open_to_doubt
+from callgauge.usersuites.tasks import Toolset
+from callgauge.usersuites.writing import Dumper
 
 _HEAD = """\
 # Made from traces. The recorded calls are expected exactly, and each is answered with its recorded

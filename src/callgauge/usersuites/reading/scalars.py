@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from callgauge.benchmarks.custom.shapes import ANYTHING, Shape
+from callgauge.usersuites.shapes import ANYTHING, Shape
 
 _NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")

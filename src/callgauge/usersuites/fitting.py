@@ -8,9 +8,9 @@ from jsonschema.validators import validator_for
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from callgauge.benchmarks.custom.shapes import Shape
 from callgauge.core.jsontext import Json
 from callgauge.core.text import shorten
+from callgauge.usersuites.shapes import Shape
 
 
 class Fitting:

@@ -21,9 +21,9 @@ from yaml import (
     SequenceStartEvent,
 )
 
-from callgauge.benchmarks.custom.reading.fields import Trail
-from callgauge.benchmarks.custom.reading.scalars import Bare, is_open_to_doubt
 from callgauge.core.text import brief
+from callgauge.usersuites.reading.fields import Trail
+from callgauge.usersuites.reading.scalars import Bare, is_open_to_doubt
 
 MAX_DEPTH = 64
 TOO_DEEP = f"It is nested more than {MAX_DEPTH} levels deep."

@@ -5,16 +5,16 @@ import sys
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
-from callgauge.benchmarks.custom.executed.toolbox import (
+from callgauge.core.extras import missing_extra
+from callgauge.core.suite import content_hash
+from callgauge.core.text import brief
+from callgauge.usersuites.executed.toolbox import (
     SCRATCH,
     Connection,
     Program,
     expand,
     lines_of,
 )
-from callgauge.core.extras import missing_extra
-from callgauge.core.suite import content_hash
-from callgauge.core.text import brief
 
 _SCRIPTS = (".py", ".js", ".mjs", ".ts", ".sh")
 
@@ -38,7 +38,7 @@ class Launched(Program):
         return content_hash(*map(str.encode, self._words), *lines)
 
     def _connect(self, scratch: str, seconds: float) -> AbstractAsyncContextManager[Connection]:
-        from callgauge.benchmarks.custom.executed import client
+        from callgauge.usersuites.executed import client
 
         program, *arguments = (expand(word, scratch) for word in self._words)
         command = [sys.executable if program == "python" else program, *arguments]
@@ -64,7 +64,7 @@ class Remote(Program):
         return "remote"  # Its address may change, and what is behind it cannot be seen.
 
     def _connect(self, scratch: str, seconds: float) -> AbstractAsyncContextManager[Connection]:
-        from callgauge.benchmarks.custom.executed import client
+        from callgauge.usersuites.executed import client
 
         headers = {name: expand(text, scratch) for name, text in self._headers.items()}
         return client.over_http(expand(self._url, scratch), headers, seconds)

@@ -6,10 +6,10 @@ import pytest
 
 import callgauge
 from callgauge import InputError
-from tests.benchmarks.custom.support import TOOLS, line, play_all, suite, task
 from tests.support import cli, cli_json, write_lines
 from tests.support.judges import by_model, poll
 from tests.support.server import completion, error
+from tests.usersuites.support import TOOLS, line, play_all, suite, task
 
 TASKS = """
     - {id: one, tags: [calls], user: Get 1., expect: [get: {id: 1}]}

@@ -6,14 +6,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from callgauge.benchmarks.custom import matchers
-from callgauge.benchmarks.custom.matchers import Matcher
-from callgauge.benchmarks.custom.patterns import compiled, text_matching
-from callgauge.benchmarks.custom.reading import fields
-from callgauge.benchmarks.custom.reading.fields import Flaw, at, field
-from callgauge.benchmarks.custom.reading.scalars import Bare, settle
-from callgauge.benchmarks.custom.shapes import ANYTHING, Shape
 from callgauge.core.jsontext import Json
+from callgauge.usersuites import matchers
+from callgauge.usersuites.matchers import Matcher
+from callgauge.usersuites.patterns import compiled, text_matching
+from callgauge.usersuites.reading import fields
+from callgauge.usersuites.reading.fields import Flaw, at, field
+from callgauge.usersuites.reading.scalars import Bare, settle
+from callgauge.usersuites.shapes import ANYTHING, Shape
 
 MATCHERS = (
     *("$any", "$one_of", "$optional", "$pattern"),

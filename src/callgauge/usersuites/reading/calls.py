@@ -5,13 +5,13 @@ from typing import Any
 
 from msgspec import UNSET
 
-from callgauge.benchmarks.custom.matchers import Anything, Matcher
-from callgauge.benchmarks.custom.reading import fields
-from callgauge.benchmarks.custom.reading.fields import CALL_KEYS, Flaw, at, each, field
-from callgauge.benchmarks.custom.reading.scalars import settle
-from callgauge.benchmarks.custom.reading.values import Values, as_text
-from callgauge.benchmarks.custom.shapes import Shape
-from callgauge.benchmarks.custom.tasks import Choice, Expected, Step, Toolset
+from callgauge.usersuites.matchers import Anything, Matcher
+from callgauge.usersuites.reading import fields
+from callgauge.usersuites.reading.fields import CALL_KEYS, Flaw, at, each, field
+from callgauge.usersuites.reading.scalars import settle
+from callgauge.usersuites.reading.values import Values, as_text
+from callgauge.usersuites.shapes import Shape
+from callgauge.usersuites.tasks import Choice, Expected, Step, Toolset
 
 THEN = "then"
 

@@ -6,18 +6,18 @@ from typing import Self
 from msgspec import UNSET
 
 from callgauge import judge
-from callgauge.benchmarks.custom import checks
-from callgauge.benchmarks.custom.dialects import DIALECTS
-from callgauge.benchmarks.custom.executed.toolbox import Outcome, Program, Toolbox, ToolFailure
-from callgauge.benchmarks.custom.ledger import Ledger, Made, surprise
-from callgauge.benchmarks.custom.tasks import NO_RESULT, Problem, Turn
-from callgauge.benchmarks.custom.user import STOP, SimulatedUser
 from callgauge.calls import Call, TooLarge, Unreadable
 from callgauge.core.chat import Message, Reply, Request
 from callgauge.core.environment import Context, End, Environment
 from callgauge.core.errors import InputError
 from callgauge.core.text import code
 from callgauge.core.verdict import Judgement, Kind, Mistake, Selection, Verdict
+from callgauge.usersuites import checks
+from callgauge.usersuites.dialects import DIALECTS
+from callgauge.usersuites.executed.toolbox import Outcome, Program, Toolbox, ToolFailure
+from callgauge.usersuites.ledger import Ledger, Made, surprise
+from callgauge.usersuites.tasks import NO_RESULT, Problem, Turn
+from callgauge.usersuites.user import STOP, SimulatedUser
 
 _SAMPLING = {"temperature": 0.0, "max_tokens": 4000}
 

@@ -11,10 +11,10 @@ import callgauge
 from callgauge import InputError
 from callgauge.api.checking import check
 from callgauge.benchmarks import find_suite
-from tests.benchmarks.custom.support import line, play_all, suite, task
 from tests.support import ROOT, start_cli, wait_until
 from tests.support.processes import offspring, wait_until_gone
 from tests.support.server import Answer, completion, error
+from tests.usersuites.support import line, play_all, suite, task
 
 FUNCTIONS = """
 import os, subprocess, sys

@@ -5,8 +5,12 @@ from typing import Any
 
 from msgspec import UNSET, Struct
 
-from callgauge.benchmarks.custom.executed.toolbox import Outcome
-from callgauge.benchmarks.custom.matchers import (
+from callgauge.calls import Call
+from callgauge.calls.pairing import Pairs, pair
+from callgauge.core.text import code
+from callgauge.core.verdict import Kind, Mistake
+from callgauge.usersuites.executed.toolbox import Outcome
+from callgauge.usersuites.matchers import (
     Anything,
     Matcher,
     difference,
@@ -14,12 +18,8 @@ from callgauge.benchmarks.custom.matchers import (
     matches,
     show,
 )
-from callgauge.benchmarks.custom.shapes import ANYTHING, Shape
-from callgauge.benchmarks.custom.tasks import Choice, Expected, Step, Turn
-from callgauge.calls import Call
-from callgauge.calls.pairing import Pairs, pair
-from callgauge.core.text import code
-from callgauge.core.verdict import Kind, Mistake
+from callgauge.usersuites.shapes import ANYTHING, Shape
+from callgauge.usersuites.tasks import Choice, Expected, Step, Turn
 
 
 class Made(Struct):

@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from callgauge.benchmarks.custom.executed.toolbox import Program
-from callgauge.benchmarks.custom.reading import fields
-from callgauge.benchmarks.custom.reading.document import Document
-from callgauge.benchmarks.custom.reading.fields import Flaw, Trail, at, field
-from callgauge.benchmarks.custom.reading.programs import read_program
-from callgauge.benchmarks.custom.reading.tasks import TASK_KEYS, TaskReader
-from callgauge.benchmarks.custom.reading.tools import Tools, read_tool
-from callgauge.benchmarks.custom.reading.values import Validator, Values
-from callgauge.benchmarks.custom.tasks import Problem
 from callgauge.core.collector import without_collector
 from callgauge.core.jsontext import Json
 from callgauge.core.suite import Task
 from callgauge.core.text import brief
+from callgauge.usersuites.executed.toolbox import Program
+from callgauge.usersuites.reading import fields
+from callgauge.usersuites.reading.document import Document
+from callgauge.usersuites.reading.fields import Flaw, Trail, at, field
+from callgauge.usersuites.reading.programs import read_program
+from callgauge.usersuites.reading.tasks import TASK_KEYS, TaskReader
+from callgauge.usersuites.reading.tools import Tools, read_tool
+from callgauge.usersuites.reading.values import Validator, Values
+from callgauge.usersuites.tasks import Problem
 
 SUITE_KEYS = frozenset(
     {"$schema", "name", "description", "system", "tools", "tasks", "max_replies"}

@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec import UNSET, Struct
 
-from callgauge.benchmarks.custom.shapes import Shape
 from callgauge.core.chat import Message, Tool
+from callgauge.usersuites.shapes import Shape
 
 NO_RESULT = "OK"
 """What a canned call without a `$result` is answered."""

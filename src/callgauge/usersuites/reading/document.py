@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from callgauge.benchmarks.custom.reading import yamltext
-from callgauge.benchmarks.custom.reading.fields import Flaw, Trail
-from callgauge.benchmarks.custom.reading.yamltext import MAX_DEPTH
 from callgauge.core.errors import InputError
 from callgauge.core.text import brief, shorten
 from callgauge.system.text import read_text, split_json
+from callgauge.usersuites.reading import yamltext
+from callgauge.usersuites.reading.fields import Flaw, Trail
+from callgauge.usersuites.reading.yamltext import MAX_DEPTH
 
 T = TypeVar("T")
 

@@ -13,15 +13,15 @@ from hypothesis import strategies as st
 from callgauge import InputError
 from callgauge.api.checking import SCHEMA_FILE, check
 from callgauge.benchmarks import find_suite
-from callgauge.benchmarks.custom.reading import document, yamltext
-from callgauge.benchmarks.custom.reading.scalars import settle
-from callgauge.benchmarks.custom.reading.suite import SUITE_KEYS
-from callgauge.benchmarks.custom.reading.tasks import TASK_KEYS, TURN_KEYS
-from callgauge.benchmarks.custom.reading.values import MATCHERS
-from callgauge.benchmarks.custom.writing import Dumper
-from tests.benchmarks.custom.support import TOOLS, suite, task
+from callgauge.usersuites.reading import document, yamltext
+from callgauge.usersuites.reading.scalars import settle
+from callgauge.usersuites.reading.suite import SUITE_KEYS
+from callgauge.usersuites.reading.tasks import TASK_KEYS, TURN_KEYS
+from callgauge.usersuites.reading.values import MATCHERS
+from callgauge.usersuites.writing import Dumper
+from tests.usersuites.support import TOOLS, suite, task
 
-PACKAGE = files("callgauge.benchmarks.custom")
+PACKAGE = files("callgauge.usersuites")
 STARTER = (PACKAGE / "starter.yaml").read_text("utf-8").replace("Good morning", "Grüß 你 😀")
 DATA = yaml.safe_load(STARTER)
 HEAD = {key: value for key, value in DATA.items() if key != "tasks"}

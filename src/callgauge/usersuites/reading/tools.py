@@ -6,16 +6,16 @@ from typing import Any
 
 import msgspec
 
-from callgauge.benchmarks.custom.reading import fields
-from callgauge.benchmarks.custom.reading.document import Document, has_known_suffix
-from callgauge.benchmarks.custom.reading.fields import Flaw, at, each, field
-from callgauge.benchmarks.custom.reading.scalars import settle, shaped
-from callgauge.benchmarks.custom.shapes import Shape
-from callgauge.benchmarks.custom.tasks import Toolset
 from callgauge.core.chat import Tool
 from callgauge.core.jsontext import Json
 from callgauge.core.suite import content_hash
 from callgauge.core.text import brief
+from callgauge.usersuites.reading import fields
+from callgauge.usersuites.reading.document import Document, has_known_suffix
+from callgauge.usersuites.reading.fields import Flaw, at, each, field
+from callgauge.usersuites.reading.scalars import settle, shaped
+from callgauge.usersuites.shapes import Shape
+from callgauge.usersuites.tasks import Toolset
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
 _OWN_KEYS = ("name", "description", *_SCHEMA_KEYS)

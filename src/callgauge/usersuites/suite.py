@@ -5,16 +5,16 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from callgauge.benchmarks.custom import gold
-from callgauge.benchmarks.custom.environment import Dialogue
-from callgauge.benchmarks.custom.executed.toolbox import Program, ToolFailure
-from callgauge.benchmarks.custom.reading.suite import SuiteFile
-from callgauge.benchmarks.custom.tasks import Problem, Scenario
 from callgauge.core.chat import Mode, Role
 from callgauge.core.environment import Context, Environment
 from callgauge.core.errors import InputError
 from callgauge.core.jsontext import Json
 from callgauge.core.suite import Script, Suite, Task, content_hash
+from callgauge.usersuites import gold
+from callgauge.usersuites.environment import Dialogue
+from callgauge.usersuites.executed.toolbox import Program, ToolFailure
+from callgauge.usersuites.reading.suite import SuiteFile
+from callgauge.usersuites.tasks import Problem, Scenario
 
 SCORER = "1"
 """Raise this with any change that can alter a request or a verdict."""

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import UNSET
 
-from callgauge.benchmarks.custom.matchers import describe, matches, show
-from callgauge.benchmarks.custom.tasks import Expected, Scenario, Turn
 from callgauge.core.text import brief, shorten
 from callgauge.core.verdict import Judgement, Kind, Mistake
+from callgauge.usersuites.matchers import describe, matches, show
+from callgauge.usersuites.tasks import Expected, Scenario, Turn
 
 RUBRIC = """\
 {rubric}

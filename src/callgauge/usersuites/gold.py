@@ -1,12 +1,12 @@
 """The play that a task's own expectations describe."""
 
-from callgauge.benchmarks.custom.dialects import DIALECTS
-from callgauge.benchmarks.custom.matchers import example
-from callgauge.benchmarks.custom.tasks import Expected, Problem, Turn
-from callgauge.benchmarks.custom.user import STOP
 from callgauge.calls import Call
 from callgauge.core.chat import Message, Mode
 from callgauge.core.suite import Script
+from callgauge.usersuites.dialects import DIALECTS
+from callgauge.usersuites.matchers import example
+from callgauge.usersuites.tasks import Expected, Problem, Turn
+from callgauge.usersuites.user import STOP
 
 
 def script(problem: Problem, mode: Mode) -> Script:

@@ -16,9 +16,9 @@ import yaml
 from click.testing import CliRunner
 
 from callgauge.api.checking import SCHEMA_FILE, check, init
-from callgauge.benchmarks.custom.reading.document import Document
-from callgauge.benchmarks.custom.reading.scalars import settle
 from callgauge.cli.app import app
+from callgauge.usersuites.reading.document import Document
+from callgauge.usersuites.reading.scalars import settle
 from tests.support import ROOT
 from tests.support.server import completion
 

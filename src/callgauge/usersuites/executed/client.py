@@ -13,13 +13,13 @@ from mcp import Client, MCPError, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from callgauge.benchmarks.custom.executed import toolbox
-from callgauge.benchmarks.custom.executed.toolbox import Outcome, ToolFailure
 from callgauge.calls import Call
 from callgauge.core import jsontext
 from callgauge.core.jsontext import Json
 from callgauge.core.text import code, shorten
 from callgauge.system.tether import tethered
+from callgauge.usersuites.executed import toolbox
+from callgauge.usersuites.executed.toolbox import Outcome, ToolFailure
 
 log = logging.getLogger(__name__)
 

@@ -8,13 +8,13 @@ from typing import Any
 
 from msgspec import UNSET, Struct
 
-from callgauge.benchmarks.custom import texts
-from callgauge.benchmarks.custom.patterns import is_found, text_matching
-from callgauge.benchmarks.custom.shapes import ANYTHING, Shape
 from callgauge.calls.pairing import Pairs, pair
 from callgauge.core.jsontext import Json
 from callgauge.core.text import code, shorten
 from callgauge.core.verdict import Kind, Mistake
+from callgauge.usersuites import texts
+from callgauge.usersuites.patterns import is_found, text_matching
+from callgauge.usersuites.shapes import ANYTHING, Shape
 
 
 class Matcher(Struct, frozen=True, omit_defaults=True, kw_only=True, tag_field="$", tag=True):

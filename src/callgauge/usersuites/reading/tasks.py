@@ -5,14 +5,18 @@ from typing import Any
 import msgspec
 from msgspec import UNSET
 
-from callgauge.benchmarks.custom.reading import fields
-from callgauge.benchmarks.custom.reading.calls import Calls, tool_of
-from callgauge.benchmarks.custom.reading.fields import Flaw, at, each, field
-from callgauge.benchmarks.custom.reading.scalars import shaped
-from callgauge.benchmarks.custom.reading.tools import Tools
-from callgauge.benchmarks.custom.reading.values import Values, as_text
-from callgauge.benchmarks.custom.shapes import ANYTHING
-from callgauge.benchmarks.custom.tasks import (
+from callgauge.calls import Call, native
+from callgauge.core.chat import Message, ToolCall
+from callgauge.core.jsontext import Json
+from callgauge.core.suite import Task, content_hash
+from callgauge.usersuites.reading import fields
+from callgauge.usersuites.reading.calls import Calls, tool_of
+from callgauge.usersuites.reading.fields import Flaw, at, each, field
+from callgauge.usersuites.reading.scalars import shaped
+from callgauge.usersuites.reading.tools import Tools
+from callgauge.usersuites.reading.values import Values, as_text
+from callgauge.usersuites.shapes import ANYTHING
+from callgauge.usersuites.tasks import (
     NO_RESULT,
     Expected,
     Problem,
@@ -21,10 +25,6 @@ from callgauge.benchmarks.custom.tasks import (
     Toolset,
     Turn,
 )
-from callgauge.calls import Call, native
-from callgauge.core.chat import Message, ToolCall
-from callgauge.core.jsontext import Json
-from callgauge.core.suite import Task, content_hash
 
 CHECKS = ("expect", "allow", "forbid", "says", "asks", "rubric", "tsq", "state")
 TURN_KEYS = frozenset({"user", "solution", *CHECKS})

@@ -9,14 +9,14 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from callgauge.benchmarks.custom.executed import toolbox
-from callgauge.benchmarks.custom.executed.toolbox import Outcome, Program, ToolFailure
 from callgauge.calls import Call
 from callgauge.core import jsontext
 from callgauge.core.jsontext import Json
 from callgauge.core.suite import content_hash
 from callgauge.core.text import code
 from callgauge.system.tether import tethered
+from callgauge.usersuites.executed import toolbox
+from callgauge.usersuites.executed.toolbox import Outcome, Program, ToolFailure
 
 _HOST = str(Path(__file__).with_name("host.py"))
 _LONGEST_LINE = 16 * toolbox.MAX_RESULT_CHARACTERS

@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import callgauge
-from callgauge.benchmarks.custom.patterns import is_found, text_matching
 from callgauge.calls import Call, Unreadable, tagged
-from tests.benchmarks.custom.support import TOOLS, play, suite, task
+from callgauge.usersuites.patterns import is_found, text_matching
 from tests.support.judges import asked, by_model, poll
 from tests.support.server import completion
+from tests.usersuites.support import TOOLS, play, suite, task
 
 GET_1, GET_2, PUT = ("get", {"id": 1}), ("get", {"id": 2}), ("put", {})
 WRONG, MISSING, EXTRA = "wrong_argument", "missing_argument", "extra_argument"
@@ -280,7 +280,7 @@ def test_a_pattern_is_read_as_python_reads_it(pattern, text):
 
 
 def test_a_pattern_that_takes_too_long_is_the_suites_fault(monkeypatch):
-    monkeypatch.setattr("callgauge.benchmarks.custom.patterns.SECONDS", 0.05)
+    monkeypatch.setattr("callgauge.usersuites.patterns.SECONDS", 0.05)
     played = play(task("says: {$pattern: '^(a|aa)+$'}"), "a" * 80 + "!")
     assert played.score is None and "takes over 0.05 s" in played.reason
 

@@ -4,12 +4,12 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from callgauge.benchmarks.custom.executed.functions import Functions
-from callgauge.benchmarks.custom.executed.servers import Launched, Remote
-from callgauge.benchmarks.custom.executed.toolbox import Program
-from callgauge.benchmarks.custom.reading import fields
-from callgauge.benchmarks.custom.reading.fields import Flaw, at, each, field
 from callgauge.core.jsontext import Json
+from callgauge.usersuites.executed.functions import Functions
+from callgauge.usersuites.executed.servers import Launched, Remote
+from callgauge.usersuites.executed.toolbox import Program
+from callgauge.usersuites.reading import fields
+from callgauge.usersuites.reading.fields import Flaw, at, each, field
 
 SECONDS = 30.0
 

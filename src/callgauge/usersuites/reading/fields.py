@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
-from callgauge.benchmarks.custom.reading.scalars import Bare, settle
 from callgauge.core.jsontext import Json
 from callgauge.core.text import brief, unknown
+from callgauge.usersuites.reading.scalars import Bare, settle
 
 T = TypeVar("T")
 
