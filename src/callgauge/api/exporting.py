@@ -14,13 +14,13 @@ import msgspec
 
 from callgauge.api.choosing import Named, path_of
 from callgauge.api.results import quick_summary
-from callgauge.api.traces.exporting import otlp_lines
 from callgauge.benchmarks import find_suite
 from callgauge.core.chat import Message, Mode, Role, Usage
 from callgauge.core.episode import Episode, Key
 from callgauge.core.errors import InputError
 from callgauge.core.suite import Task
 from callgauge.core.text import count, unknown
+from callgauge.interop.traces.otlp_export import otlp_lines
 from callgauge.store.browsing import RunBrowser
 from callgauge.store.output import write_text
 from callgauge.store.spreadsheet import csv_line

@@ -116,7 +116,7 @@ def stored_suite(header: Header, plan: SuitePlan, allow_code: bool = False) -> S
     """With the prompts that it began with, which may have been a fall-back."""
     options = header.settings.options
     if options.traces:
-        from callgauge.api.traces.steps import Steps
+        from callgauge.interop.traces.steps import Steps
 
         tools = options.tools and _whereabouts(options.tools)
         return Steps([_whereabouts(file) for file in options.traces], tools)

@@ -7,7 +7,7 @@ from callgauge.cli import options
 from callgauge.cli.output import play_and_report, print_json
 
 if TYPE_CHECKING:
-    from callgauge.api.traces.importing import Imported
+    from callgauge.interop.traces.importer import Imported
 
 
 @click.group(name="import")
@@ -89,7 +89,7 @@ def traces(
     for name in (name for name, value in judging.items() if value is not None):
         raise click.UsageError(f"--{name.replace('_', '-')} goes with --judge-model.")
 
-    from callgauge.api.traces.importing import import_traces
+    from callgauge.interop.traces.importer import import_traces
     from callgauge.report.terminal import safe
 
     imported = import_traces(files, output or "traces.yaml", tools)
@@ -100,7 +100,7 @@ def traces(
 
 
 def _judge(files: tuple[str, ...], tools: str | None, as_json: bool, given: dict[str, Any]) -> None:
-    from callgauge.api.traces.judging import judge_traces
+    from callgauge.api.judge_traces import judge_traces
 
     play_and_report(lambda watch: [judge_traces(files, tools, progress=watch, **given)], as_json)
 

@@ -13,8 +13,14 @@ import msgspec
 from msgspec.structs import replace
 
 from callgauge.core.chat import Message, Tool, ToolCall
-from callgauge.store.traces.conversations import Conversation, Ending, Said, in_turns, without_clock
-from callgauge.store.traces.messages import Exchange, canonical, is_blank
+from callgauge.interop.traces.conversations import (
+    Conversation,
+    Ending,
+    Said,
+    in_turns,
+    without_clock,
+)
+from callgauge.interop.traces.messages import Exchange, canonical, is_blank
 
 
 class Recording:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from callgauge.core.chat import Message
 from callgauge.core.jsontext import Json, dig
-from callgauge.store.traces.messages import (
+from callgauge.interop.traces.messages import (
     Exchange,
     forces_choice,
     nested,

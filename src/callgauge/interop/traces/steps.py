@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 import msgspec
 from msgspec import Struct
 
-from callgauge.api.traces.schemas import File, read_equipped
 from callgauge.benchmarks.tsq.environment import OneReply
 from callgauge.benchmarks.tsq.suites import SCORER
 from callgauge.benchmarks.tsq.tasks import Problem
 from callgauge.core.chat import Message, Mode, Request, Role, Tool
 from callgauge.core.environment import Context, Environment
 from callgauge.core.suite import Script, Suite, Task, content_hash
+from callgauge.interop.traces.conversations import Conversation
+from callgauge.interop.traces.schemas import File, read_equipped
 from callgauge.judge import POLLS
-from callgauge.store.traces import Conversation
 
 
 class _Step(Struct, frozen=True):

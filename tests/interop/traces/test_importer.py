@@ -9,8 +9,8 @@ from msgspec import UNSET
 
 import callgauge
 from callgauge import InputError
-from callgauge.api.traces.selecting import Dropped
-from tests.api.traces.support import (
+from callgauge.interop.traces.selection import Dropped
+from tests.interop.traces.support import (
     TOOLS,
     WEATHER,
     calls,
@@ -146,7 +146,7 @@ def test_sizes_have_limits(monkeypatch):
     monkeypatch.setattr("callgauge.usersuites.reading.document.MAX_CHARACTERS", 500)
     with pytest.raises(InputError, match="Import fewer traces"):
         imported(*RECORDS)
-    monkeypatch.setattr("callgauge.store.traces.reading.MAX_BYTES", 500)
+    monkeypatch.setattr("callgauge.interop.traces.reader.MAX_BYTES", 500)
     with pytest.raises(InputError, match="Split it"):
         imported(*RECORDS)
 

@@ -10,13 +10,13 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from callgauge.api.traces.expecting import Expecting, Made, as_recorded
 from callgauge.calls import Unreadable
 from callgauge.core.chat import Message
 from callgauge.core.jsontext import Json
 from callgauge.core.suite import content_hash
-from callgauge.store.traces import Conversation, Turn
-from callgauge.store.traces.messages import UNSEEN
+from callgauge.interop.traces.conversations import Conversation, Turn
+from callgauge.interop.traces.expected_calls import Expecting, Made, as_recorded
+from callgauge.interop.traces.messages import UNSEEN
 from callgauge.usersuites.reading.fields import Flaw
 from callgauge.usersuites.tasks import NO_RESULT, Toolset
 

@@ -7,7 +7,7 @@ from google.protobuf import json_format
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 import callgauge
-from tests.api.traces.support import (
+from tests.interop.traces.support import (
     calls,
     chat,
     expected,

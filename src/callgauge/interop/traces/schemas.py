@@ -16,8 +16,10 @@ from callgauge.core.chat import Tool
 from callgauge.core.errors import InputError
 from callgauge.core.jsontext import Json
 from callgauge.core.text import code, count
+from callgauge.interop.traces.conversations import Conversation
+from callgauge.interop.traces.reader import read_traces
+from callgauge.interop.traces.recording import Recording
 from callgauge.models.wire.schemas import conform, rewrite
-from callgauge.store.traces import Conversation, Recording, read_traces
 from callgauge.usersuites.reading.fields import Flaw
 from callgauge.usersuites.reading.tools import Tools
 from callgauge.usersuites.tasks import Toolset

@@ -13,7 +13,7 @@ from callgauge.core import jsontext
 from callgauge.core.errors import InputError
 from callgauge.core.jsontext import Json, dig
 from callgauge.core.text import shorten
-from callgauge.store.traces.messages import (
+from callgauge.interop.traces.messages import (
     MISSHAPEN,
     Exchange,
     forces_choice,
@@ -21,8 +21,8 @@ from callgauge.store.traces.messages import (
     read_tools,
     says_cut,
 )
-from callgauge.store.traces.otlp import Resource, Telemetry
-from callgauge.store.traces.recording import Recording
+from callgauge.interop.traces.otlp import Resource, Telemetry
+from callgauge.interop.traces.recording import Recording
 from callgauge.system.text import open_text
 
 T = TypeVar("T")

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from callgauge.api.traces.schemas import File, read_equipped
-from callgauge.api.traces.selecting import Dropped, Selection
-from callgauge.api.traces.writing import suite_text
 from callgauge.core.collector import without_collector
 from callgauge.core.errors import InputError
+from callgauge.interop.traces.schemas import File, read_equipped
+from callgauge.interop.traces.selection import Dropped, Selection
+from callgauge.interop.traces.suite_text import suite_text
 from callgauge.store.output import write_text
 from callgauge.usersuites.reading import document
 

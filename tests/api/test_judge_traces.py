@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import callgauge
-from callgauge.api.traces.judging import judge_traces
-from tests.api.traces.support import chat, turn
+from callgauge.api.judge_traces import judge_traces
+from tests.interop.traces.support import chat, turn
 from tests.support import cli, cli_json, write_lines
 from tests.support.server import completion, error
 

@@ -7,7 +7,7 @@ from itertools import takewhile
 from msgspec import Struct
 
 from callgauge.core.chat import Message, Tool, ToolCall
-from callgauge.store.traces.messages import is_blank
+from callgauge.interop.traces.messages import is_blank
 
 _CLOCK = re.compile(r"(?<![\d:])[012]?\d:[0-5]\d(:[0-6]\d([.,]\d+)?)?(\s?[AP]M\b)?", re.IGNORECASE)
 _SOME_TIME = "\0"

@@ -12,11 +12,11 @@ from callgauge.api.planning import plan_suites
 from callgauge.api.playing import play_runs
 from callgauge.api.results import Run
 from callgauge.api.runner import Runner
-from callgauge.api.traces.schemas import File
-from callgauge.api.traces.steps import Steps
 from callgauge.core.errors import InputError
 from callgauge.core.run import REPLAYED, ModelSpec, Settings
 from callgauge.core.suite import Options
+from callgauge.interop.traces.schemas import File
+from callgauge.interop.traces.steps import Steps
 from callgauge.store import RunWriter, run_path
 from callgauge.store.config import load_config
 from callgauge.store.writer import claim_new_run

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from callgauge.api import checking
-from callgauge.api.traces.importing import import_traces
 from callgauge.benchmarks import find_suite
+from callgauge.interop.traces.importer import import_traces
 from tests.support import write_lines
 
 SCHEMA = {

@@ -15,9 +15,9 @@ from typing import Any
 import msgspec
 import yaml
 
-from callgauge.api.traces.selecting import Case, Played
 from callgauge.core.errors import InputError
 from callgauge.core.text import shorten
+from callgauge.interop.traces.selection import Case, Played
 from callgauge.usersuites.reading import yamltext
 from callgauge.usersuites.reading.scalars import is_open_to_doubt
 from callgauge.usersuites.tasks import Toolset
