@@ -30,7 +30,7 @@ from callgauge.models.providers import BASELINES
 from callgauge.store import RunReader, RunWriter
 
 if TYPE_CHECKING:
-    from callgauge.engine.cluster.coordinator import Cluster
+    from callgauge.engine.distributed.coordinator import Cluster
 
 MAX_ERRORS_IN_A_ROW = 20
 MAX_STARTS = 5

@@ -11,7 +11,7 @@ from callgauge.core.extras import missing_extra
 from callgauge.engine.scheduler import Traffic
 
 if TYPE_CHECKING:
-    from callgauge.engine.cluster.coordinator import Cluster
+    from callgauge.engine.distributed.coordinator import Cluster
 
 
 _EPISODES_A_WORKER = 16
@@ -44,7 +44,7 @@ def open_workers(
     if address is None:
         return nullcontext()
 
-    from callgauge.engine.cluster.coordinator import open_cluster
+    from callgauge.engine.distributed.coordinator import open_cluster
 
     jobs = (job for plan in plans for job in plan.first_trial)
     suites = {(job.suite.name, job.mode): (job.suite, job.mode) for job in jobs}

@@ -18,8 +18,8 @@ from callgauge.core.journal import Journal
 from callgauge.core.suite import Suite, Task
 from callgauge.core.version import VERSION
 from callgauge.engine import loop
-from callgauge.engine.cluster import letters
-from callgauge.engine.cluster.letters import Ask, Cancel, Done, Keep, News, Order, Play
+from callgauge.engine.distributed import messages
+from callgauge.engine.distributed.messages import Ask, Cancel, Done, Keep, News, Order, Play
 from callgauge.engine.loop import Job
 
 T = TypeVar("T")
@@ -58,9 +58,9 @@ class Stage:
 
     async def _stay(self) -> None:
         """A coordinator that was killed says no goodbye."""
-        while time.monotonic() - self._heard < letters.SILENCE_SECONDS:
+        while time.monotonic() - self._heard < messages.SILENCE_SECONDS:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._is_over.wait(), letters.POLL_SECONDS)
+                await asyncio.wait_for(self._is_over.wait(), messages.POLL_SECONDS)
                 break
         await self._cancel_episodes()
 
@@ -86,7 +86,7 @@ class Stage:
 
     async def report(self) -> list[News]:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._has_news.wait(), letters.POLL_SECONDS)
+            await asyncio.wait_for(self._has_news.wait(), messages.POLL_SECONDS)
         self._has_news.clear()
         news, self._news = self._news, []
         return news

@@ -20,9 +20,9 @@ from callgauge.core.suite import Suite
 from callgauge.core.text import brief
 from callgauge.core.version import VERSION
 from callgauge.engine import loop
-from callgauge.engine.cluster import stage
-from callgauge.engine.cluster.link import Link
-from callgauge.engine.cluster.local import local_cluster
+from callgauge.engine.distributed import worker
+from callgauge.engine.distributed.link import Link
+from callgauge.engine.distributed.local import local_cluster
 from callgauge.engine.loop import Job
 
 log = logging.getLogger(__name__)
@@ -115,7 +115,7 @@ class Cluster:
     async def _greet(self, address: str, is_late: bool) -> str | None:
         call = partial(self._call, address, secrets.token_hex(8))
         try:
-            obstacle = await call(stage.open_stage, VERSION, self._programme)
+            obstacle = await call(worker.open_stage, VERSION, self._programme)
         except Exception as error:
             obstacle = f"Is callgauge {VERSION} installed there? It gave {brief(error)}."
         if not obstacle:

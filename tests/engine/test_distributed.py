@@ -185,7 +185,7 @@ def test_a_bad_address_is_refused(address):
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
-    monkeypatch.setattr("callgauge.engine.cluster.coordinator.CONNECT_SECONDS", 1)
+    monkeypatch.setattr("callgauge.engine.distributed.coordinator.CONNECT_SECONDS", 1)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="Cannot reach a Dask scheduler"):

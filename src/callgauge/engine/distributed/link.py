@@ -15,8 +15,8 @@ from callgauge.core.episode import Episode
 from callgauge.core.errors import RequestError, StorageError
 from callgauge.core.journal import Journal
 from callgauge.core.text import brief
-from callgauge.engine.cluster import letters, stage
-from callgauge.engine.cluster.letters import Answer, Ask, Cancel, Keep, Order, Play
+from callgauge.engine.distributed import messages, worker
+from callgauge.engine.distributed.messages import Answer, Ask, Cancel, Keep, Order, Play
 from callgauge.engine.loop import Job
 
 log = logging.getLogger(__name__)
@@ -102,7 +102,7 @@ class Link:
                 self.lose(type(error).__name__)
 
     async def _timely(self, function: Callable[..., object], *arguments: object) -> Any:
-        return await asyncio.wait_for(self._call(function, *arguments), letters.SILENCE_SECONDS)
+        return await asyncio.wait_for(self._call(function, *arguments), messages.SILENCE_SECONDS)
 
     def _order(self, order: Order) -> None:
         self._orders.append(order)
@@ -114,12 +114,12 @@ class Link:
             self._has_orders.clear()
             orders, self._orders = self._orders, []
             if orders:
-                await self._timely(stage.deliver, pickle.dumps(orders))
-        self._take(await self._timely(stage.close_stage))
+                await self._timely(worker.deliver, pickle.dumps(orders))
+        self._take(await self._timely(worker.close_stage))
 
     async def _receive(self) -> None:
         while not self._is_closing:
-            self._take(await self._timely(stage.collect))
+            self._take(await self._timely(worker.collect))
 
     def _take(self, batch: bytes) -> None:
         for news in pickle.loads(batch):
