@@ -17,8 +17,8 @@ from click.testing import CliRunner
 
 from callgauge.api.checking import SCHEMA_FILE, check, init
 from callgauge.cli.app import app
-from callgauge.usersuites.reading.document import Document
-from callgauge.usersuites.reading.scalars import settle
+from callgauge.usersuites.reader.document import Document
+from callgauge.usersuites.reader.scalars import settle
 from tests.support import ROOT
 from tests.support.server import completion
 

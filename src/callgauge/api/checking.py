@@ -23,9 +23,9 @@ from callgauge.models.scripted import Scripted
 from callgauge.store.output import write_text
 from callgauge.system.sync import drive
 from callgauge.usersuites import gold
-from callgauge.usersuites.fitting import Fitting
-from callgauge.usersuites.reading.fields import Flaw
-from callgauge.usersuites.reading.suite import SuiteFile
+from callgauge.usersuites.reader.fields import Flaw
+from callgauge.usersuites.reader.suite import SuiteFile
+from callgauge.usersuites.schema_check import Fitting
 from callgauge.usersuites.suite import UserSuite, served_tools
 from callgauge.usersuites.tasks import Problem
 

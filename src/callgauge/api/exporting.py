@@ -21,7 +21,7 @@ from callgauge.core.errors import InputError
 from callgauge.core.suite import Task
 from callgauge.core.text import count, unknown
 from callgauge.interop.traces.otlp_export import otlp_lines
-from callgauge.store.browsing import RunBrowser
+from callgauge.store.browser import RunBrowser
 from callgauge.store.output import write_text
 from callgauge.store.spreadsheet import csv_line
 

@@ -15,7 +15,7 @@ from callgauge.api.ranking import entrant, published
 from callgauge.core.errors import InputError
 from callgauge.core.text import unknown
 from callgauge.store import RunReader
-from callgauge.store.browsing import Filter, RunBrowser
+from callgauge.store.browser import Filter, RunBrowser
 from callgauge.store.config import load_config
 
 Query = Mapping[str, str]

@@ -13,9 +13,9 @@ from callgauge.core.errors import InputError
 from callgauge.core.text import code
 from callgauge.core.verdict import Judgement, Kind, Mistake, Selection, Verdict
 from callgauge.usersuites import checks
+from callgauge.usersuites.call_matching import Ledger, Made, surprise
 from callgauge.usersuites.dialects import DIALECTS
 from callgauge.usersuites.executed.toolbox import Outcome, Program, Toolbox, ToolFailure
-from callgauge.usersuites.ledger import Ledger, Made, surprise
 from callgauge.usersuites.tasks import NO_RESULT, Problem, Turn
 from callgauge.usersuites.user import STOP, SimulatedUser
 

@@ -13,7 +13,7 @@ from callgauge.core.suite import Script, Suite, Task, content_hash
 from callgauge.usersuites import gold
 from callgauge.usersuites.environment import Dialogue
 from callgauge.usersuites.executed.toolbox import Program, ToolFailure
-from callgauge.usersuites.reading.suite import SuiteFile
+from callgauge.usersuites.reader.suite import SuiteFile
 from callgauge.usersuites.tasks import Problem, Scenario
 
 SCORER = "1"

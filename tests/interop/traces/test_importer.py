@@ -143,7 +143,7 @@ def test_bad_input_is_named_and_nothing_is_written(text, said):
 
 
 def test_sizes_have_limits(monkeypatch):
-    monkeypatch.setattr("callgauge.usersuites.reading.document.MAX_CHARACTERS", 500)
+    monkeypatch.setattr("callgauge.usersuites.reader.document.MAX_CHARACTERS", 500)
     with pytest.raises(InputError, match="Import fewer traces"):
         imported(*RECORDS)
     monkeypatch.setattr("callgauge.interop.traces.reader.MAX_BYTES", 500)

@@ -11,9 +11,9 @@ from callgauge.calls import native
 from callgauge.core.chat import ToolCall
 from callgauge.core.jsontext import Json
 from callgauge.core.text import code
-from callgauge.usersuites.fitting import Fitting
-from callgauge.usersuites.reading.fields import Flaw
-from callgauge.usersuites.reading.values import Values
+from callgauge.usersuites.reader.fields import Flaw
+from callgauge.usersuites.reader.values import Values
+from callgauge.usersuites.schema_check import Fitting
 from callgauge.usersuites.shapes import Shape
 from callgauge.usersuites.tasks import Toolset
 

@@ -12,7 +12,7 @@ from callgauge.interop.traces.schemas import File, read_equipped
 from callgauge.interop.traces.selection import Dropped, Selection
 from callgauge.interop.traces.suite_text import suite_text
 from callgauge.store.output import write_text
-from callgauge.usersuites.reading import document
+from callgauge.usersuites.reader import document
 
 
 class Imported(Struct, frozen=True):

@@ -13,7 +13,7 @@ from callgauge.core.jsontext import Json
 from callgauge.core.run import Header
 from callgauge.core.verdict import Verdict
 from callgauge.core.version import VERSION
-from callgauge.store.browsing import RunBrowser
+from callgauge.store.browser import RunBrowser
 
 _INTERNAL, _OK, _ERROR = 1, 1, 2
 _TICK = 1_000_000

@@ -20,8 +20,8 @@ from callgauge.interop.traces.conversations import Conversation
 from callgauge.interop.traces.reader import read_traces
 from callgauge.interop.traces.recording import Recording
 from callgauge.models.wire.schemas import conform, rewrite
-from callgauge.usersuites.reading.fields import Flaw
-from callgauge.usersuites.reading.tools import Tools
+from callgauge.usersuites.reader.fields import Flaw
+from callgauge.usersuites.reader.tools import Tools
 from callgauge.usersuites.tasks import Toolset
 
 log = logging.getLogger(__name__)

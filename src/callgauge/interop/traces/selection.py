@@ -17,7 +17,7 @@ from callgauge.core.suite import content_hash
 from callgauge.interop.traces.conversations import Conversation, Turn
 from callgauge.interop.traces.expected_calls import Expecting, Made, as_recorded
 from callgauge.interop.traces.messages import UNSEEN
-from callgauge.usersuites.reading.fields import Flaw
+from callgauge.usersuites.reader.fields import Flaw
 from callgauge.usersuites.tasks import NO_RESULT, Toolset
 
 

@@ -18,10 +18,10 @@ import yaml
 from callgauge.core.errors import InputError
 from callgauge.core.text import shorten
 from callgauge.interop.traces.selection import Case, Played
-from callgauge.usersuites.reading import yamltext
-from callgauge.usersuites.reading.scalars import is_open_to_doubt
+from callgauge.usersuites.reader import yamltext
+from callgauge.usersuites.reader.scalars import is_open_to_doubt
 from callgauge.usersuites.tasks import Toolset
-from callgauge.usersuites.writing import Dumper
+from callgauge.usersuites.yaml_dumper import Dumper
 
 _HEAD = """\
 # Made from traces. The recorded calls are expected exactly, and each is answered with its recorded

@@ -115,7 +115,7 @@ class Bubblewrap:
         ]
 
     def command(self, program: Sequence[str], limits: Limits) -> nullcontext[Sequence[str]]:
-        from callgauge.sandbox.shell.keeper import ROOT, SHARED_MEMORY
+        from callgauge.sandbox.shell.guard import ROOT, SHARED_MEMORY
 
         bounds = map(str, (limits.memory, limits.disk, limits.processes))
         return nullcontext(
@@ -134,7 +134,7 @@ class Bubblewrap:
         )
 
     def breach(self, status: int) -> str | None:
-        from callgauge.sandbox.shell.keeper import OUT_OF_MEMORY, TOO_MANY_PROCESSES
+        from callgauge.sandbox.shell.guard import OUT_OF_MEMORY, TOO_MANY_PROCESSES
 
         return {OUT_OF_MEMORY: "memory", TOO_MANY_PROCESSES: "processes"}.get(status)
 
@@ -148,7 +148,7 @@ def _as_root(program: str, *arguments: str) -> list[str]:
 
 
 def _keeper(*arguments: str) -> list[str]:
-    program = str(Path(__file__).with_name("keeper.py"))
+    program = str(Path(__file__).with_name("guard.py"))
     return [sys.executable, "-I", "-S", program, ",".join(map(str, _host_ids())), *arguments]
 
 

@@ -7,7 +7,7 @@ import callgauge
 from callgauge.benchmarks import find_suite, find_suites
 from callgauge.benchmarks.agentbench.alfworld import gold, prompts
 from callgauge.benchmarks.agentbench.alfworld.environment import ROUNDS
-from callgauge.benchmarks.agentbench.alfworld.snapping import snap
+from callgauge.benchmarks.agentbench.alfworld.nearest_command import snap
 from tests.support import write_lines
 
 COMMANDS = ["go to desk 1", "go to desk 2", "look", "put pencil 2 in/on shelf 5"]

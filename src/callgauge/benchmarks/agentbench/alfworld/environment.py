@@ -4,8 +4,8 @@ import asyncio
 import re
 
 from callgauge.benchmarks.agentbench.alfworld import gold, prompts
+from callgauge.benchmarks.agentbench.alfworld.nearest_command import snap, tidy
 from callgauge.benchmarks.agentbench.alfworld.process import new_game
-from callgauge.benchmarks.agentbench.alfworld.snapping import snap, tidy
 from callgauge.benchmarks.agentbench.alfworld.tasks import Game
 from callgauge.benchmarks.agentbench.dialogue import Dialogue, Finish, in_turns, values
 from callgauge.benchmarks.agentbench.prompts import Texts

@@ -10,13 +10,13 @@ from callgauge.core.jsontext import Json
 from callgauge.core.suite import Task
 from callgauge.core.text import brief
 from callgauge.usersuites.executed.toolbox import Program
-from callgauge.usersuites.reading import fields
-from callgauge.usersuites.reading.document import Document
-from callgauge.usersuites.reading.fields import Flaw, Trail, at, field
-from callgauge.usersuites.reading.programs import read_program
-from callgauge.usersuites.reading.tasks import TASK_KEYS, TaskReader
-from callgauge.usersuites.reading.tools import Tools, read_tool
-from callgauge.usersuites.reading.values import Validator, Values
+from callgauge.usersuites.reader import fields
+from callgauge.usersuites.reader.document import Document
+from callgauge.usersuites.reader.fields import Flaw, Trail, at, field
+from callgauge.usersuites.reader.programs import read_program
+from callgauge.usersuites.reader.tasks import TASK_KEYS, TaskReader
+from callgauge.usersuites.reader.tools import Tools, read_tool
+from callgauge.usersuites.reader.values import Validator, Values
 from callgauge.usersuites.tasks import Problem
 
 SUITE_KEYS = frozenset(

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from callgauge.core.jsontext import Json
 from callgauge.core.text import brief, unknown
-from callgauge.usersuites.reading.scalars import Bare, settle
+from callgauge.usersuites.reader.scalars import Bare, settle
 
 T = TypeVar("T")
 

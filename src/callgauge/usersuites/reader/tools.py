@@ -10,10 +10,10 @@ from callgauge.core.chat import Tool
 from callgauge.core.jsontext import Json
 from callgauge.core.suite import content_hash
 from callgauge.core.text import brief
-from callgauge.usersuites.reading import fields
-from callgauge.usersuites.reading.document import Document, has_known_suffix
-from callgauge.usersuites.reading.fields import Flaw, at, each, field
-from callgauge.usersuites.reading.scalars import settle, shaped
+from callgauge.usersuites.reader import fields
+from callgauge.usersuites.reader.document import Document, has_known_suffix
+from callgauge.usersuites.reader.fields import Flaw, at, each, field
+from callgauge.usersuites.reader.scalars import settle, shaped
 from callgauge.usersuites.shapes import Shape
 from callgauge.usersuites.tasks import Toolset
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import yaml
 
-from callgauge.usersuites.reading.scalars import is_open_to_doubt
+from callgauge.usersuites.reader.scalars import is_open_to_doubt
 
 
 class Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]

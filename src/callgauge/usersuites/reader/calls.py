@@ -6,10 +6,10 @@ from typing import Any
 from msgspec import UNSET
 
 from callgauge.usersuites.matchers import Anything, Matcher
-from callgauge.usersuites.reading import fields
-from callgauge.usersuites.reading.fields import CALL_KEYS, Flaw, at, each, field
-from callgauge.usersuites.reading.scalars import settle
-from callgauge.usersuites.reading.values import Values, as_text
+from callgauge.usersuites.reader import fields
+from callgauge.usersuites.reader.fields import CALL_KEYS, Flaw, at, each, field
+from callgauge.usersuites.reader.scalars import settle
+from callgauge.usersuites.reader.values import Values, as_text
 from callgauge.usersuites.shapes import Shape
 from callgauge.usersuites.tasks import Choice, Expected, Step, Toolset
 

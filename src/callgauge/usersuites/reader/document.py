@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 from callgauge.core.errors import InputError
 from callgauge.core.text import brief, shorten
 from callgauge.system.text import read_text, split_json
-from callgauge.usersuites.reading import yamltext
-from callgauge.usersuites.reading.fields import Flaw, Trail
-from callgauge.usersuites.reading.yamltext import MAX_DEPTH
+from callgauge.usersuites.reader import yamltext
+from callgauge.usersuites.reader.fields import Flaw, Trail
+from callgauge.usersuites.reader.yamltext import MAX_DEPTH
 
 T = TypeVar("T")
 

@@ -9,12 +9,12 @@ from callgauge.calls import Call, native
 from callgauge.core.chat import Message, ToolCall
 from callgauge.core.jsontext import Json
 from callgauge.core.suite import Task, content_hash
-from callgauge.usersuites.reading import fields
-from callgauge.usersuites.reading.calls import Calls, tool_of
-from callgauge.usersuites.reading.fields import Flaw, at, each, field
-from callgauge.usersuites.reading.scalars import shaped
-from callgauge.usersuites.reading.tools import Tools
-from callgauge.usersuites.reading.values import Values, as_text
+from callgauge.usersuites.reader import fields
+from callgauge.usersuites.reader.calls import Calls, tool_of
+from callgauge.usersuites.reader.fields import Flaw, at, each, field
+from callgauge.usersuites.reader.scalars import shaped
+from callgauge.usersuites.reader.tools import Tools
+from callgauge.usersuites.reader.values import Values, as_text
 from callgauge.usersuites.shapes import ANYTHING
 from callgauge.usersuites.tasks import (
     NO_RESULT,

@@ -22,8 +22,8 @@ from yaml import (
 )
 
 from callgauge.core.text import brief
-from callgauge.usersuites.reading.fields import Trail
-from callgauge.usersuites.reading.scalars import Bare, is_open_to_doubt
+from callgauge.usersuites.reader.fields import Trail
+from callgauge.usersuites.reader.scalars import Bare, is_open_to_doubt
 
 MAX_DEPTH = 64
 TOO_DEEP = f"It is nested more than {MAX_DEPTH} levels deep."

@@ -8,8 +8,8 @@ from callgauge.core.jsontext import Json
 from callgauge.usersuites.executed.functions import Functions
 from callgauge.usersuites.executed.servers import Launched, Remote
 from callgauge.usersuites.executed.toolbox import Program
-from callgauge.usersuites.reading import fields
-from callgauge.usersuites.reading.fields import Flaw, at, each, field
+from callgauge.usersuites.reader import fields
+from callgauge.usersuites.reader.fields import Flaw, at, each, field
 
 SECONDS = 30.0
 

@@ -10,9 +10,9 @@ from callgauge.core.jsontext import Json
 from callgauge.usersuites import matchers
 from callgauge.usersuites.matchers import Matcher
 from callgauge.usersuites.patterns import compiled, text_matching
-from callgauge.usersuites.reading import fields
-from callgauge.usersuites.reading.fields import Flaw, at, field
-from callgauge.usersuites.reading.scalars import Bare, settle
+from callgauge.usersuites.reader import fields
+from callgauge.usersuites.reader.fields import Flaw, at, field
+from callgauge.usersuites.reader.scalars import Bare, settle
 from callgauge.usersuites.shapes import ANYTHING, Shape
 
 MATCHERS = (
