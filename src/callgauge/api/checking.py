@@ -25,7 +25,7 @@ from callgauge.system.sync import drive
 from callgauge.usersuites import gold
 from callgauge.usersuites.reader.fields import Flaw
 from callgauge.usersuites.reader.suite import SuiteFile
-from callgauge.usersuites.schema_check import Fitting
+from callgauge.usersuites.schema_check import SchemaCheck
 from callgauge.usersuites.suite import UserSuite, served_tools
 from callgauge.usersuites.tasks import Problem
 
@@ -60,7 +60,7 @@ def check(file: str | os.PathLike[str], *, allow_code: bool = False) -> Checked:
 
     Mistakes in the file raise `InputError`. No model is asked, but executed tools do run.
     """
-    source, fitting = SuiteFile(Path(file).expanduser()), Fitting()
+    source, fitting = SuiteFile(Path(file).expanduser()), SchemaCheck()
     flaws: list[Flaw] = []
     tasks = source.tasks(served_tools(source, allow_code), fitting.complaint, flaws)
     if flaws:
@@ -82,7 +82,7 @@ def check(file: str | os.PathLike[str], *, allow_code: bool = False) -> Checked:
     return Checked(suite.name, len(tasks), problems, list(_notes(suite, tasks, fitting)))
 
 
-def _notes(suite: UserSuite, tasks: Sequence[Task[Problem]], fitting: Fitting) -> Iterator[str]:
+def _notes(suite: UserSuite, tasks: Sequence[Task[Problem]], fitting: SchemaCheck) -> Iterator[str]:
     toolsets = dict.fromkeys(task.data.offered for task in tasks)
     defects = ((tool.name, fitting.defect(tool.parameters)) for s in toolsets for tool in s.tools)
     for name, defect in dict.fromkeys(defects):

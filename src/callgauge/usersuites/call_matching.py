@@ -56,7 +56,7 @@ class Made(Struct):
         if not self._has(expected):
             shape = self.shape or ANYTHING
             return difference(expected.arguments, self.call.arguments, code(expected.name), shape)
-        reason = self.outcome and surprise(expected, self.outcome)
+        reason = self.outcome and unexpected_outcome(expected, self.outcome)
         return Mistake(Kind.WRONG_ARGUMENT, reason) if reason else None
 
     @property
@@ -64,7 +64,9 @@ class Made(Struct):
         return (self.shape or ANYTHING).lenient
 
     def _is(self, expected: Expected) -> bool:
-        return self._has(expected) and not (self.outcome and surprise(expected, self.outcome))
+        return self._has(expected) and not (
+            self.outcome and unexpected_outcome(expected, self.outcome)
+        )
 
     def _has(self, expected: Expected) -> bool:
         if expected.is_refused or expected.name != self.call.name:
@@ -72,7 +74,7 @@ class Made(Struct):
         return matches(expected.arguments, self.call.arguments, self.shape or ANYTHING)
 
 
-def surprise(expected: Expected, outcome: Outcome) -> str | None:
+def unexpected_outcome(expected: Expected, outcome: Outcome) -> str | None:
     """How an executed tool's answer is not the expected one."""
     name = code(expected.name)
     if outcome.is_error != expected.is_refused:
@@ -130,7 +132,7 @@ class _Places:
         return sorted(fitting, key=lambda place: -exactness(fitting[place]))
 
 
-class Ledger:
+class CallMatcher:
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
         self._steps = [_Places(step) for step in (*turn.steps, ())]
@@ -147,7 +149,7 @@ class Ledger:
         return len(self._steps) == 1
 
     @property
-    def was_let_down(self) -> bool:
+    def is_blocked(self) -> bool:
         """Whether tools have refused the very calls that the turn still waits for.
 
         Where other calls may be made, the agent may have left out one that had to come first.

@@ -13,7 +13,7 @@ from callgauge.core.errors import InputError
 from callgauge.core.text import code
 from callgauge.core.verdict import Judgement, Kind, Mistake, Selection, Verdict
 from callgauge.usersuites import checks
-from callgauge.usersuites.call_matching import Ledger, Made, surprise
+from callgauge.usersuites.call_matching import CallMatcher, Made, unexpected_outcome
 from callgauge.usersuites.dialects import DIALECTS
 from callgauge.usersuites.executed.toolbox import Outcome, Program, Toolbox, ToolFailure
 from callgauge.usersuites.tasks import NO_RESULT, Problem, Turn
@@ -107,7 +107,7 @@ class Dialogue(Environment):
 
     def _next_turn(self) -> Request:
         self._number += 1
-        self._ledger = Ledger(self._turn)
+        self._calls = CallMatcher(self._turn)
         self._replies = 0
         self._said: list[str] = []
         if self._turn.user is not None:
@@ -127,16 +127,16 @@ class Dialogue(Environment):
         made = [Made(call, self._problem.offered.shapes.get(call.name)) for call in calls]
         executed = []
         for one in made:
-            if self._toolbox and self._ledger.may_run(one):
+            if self._toolbox and self._calls.may_run(one):
                 outcome = one.outcome = await self._execute(one.call)
                 self._refusals += outcome.is_error
                 executed.append(outcome.text)
                 self.observations.append(outcome.text)
-            self._ledger.enter(one)
-        self._ledger.end_reply()
+            self._calls.enter(one)
+        self._calls.end_reply()
         self._called += [one.call.name for one in made if not one.is_void]
-        if self._ledger.stray:
-            return self._end(self._ledger.mistake())
+        if self._calls.stray:
+            return self._end(self._calls.mistake())
         if self._toolbox:
             self._messages += self._dialect.answers(message, executed)
             return self._go_on()
@@ -153,7 +153,7 @@ class Dialogue(Environment):
         """Whether the calls so far are all that the task is about."""
         turn = self._turn
         is_waiting = turn.checks_the_end or turn.allow or self._user
-        return self._is_last_turn and self._ledger.is_complete and not is_waiting
+        return self._is_last_turn and self._calls.is_complete and not is_waiting
 
     async def _hear(self, text: str) -> Request | End:
         self._said.append(text)
@@ -164,9 +164,9 @@ class Dialogue(Environment):
                 return self._request()
             is_hasty = "?" in text and answer.replace(STOP, "").strip().lower().startswith("yes")
             self._excuse = "hasty_stop" if is_hasty else ""
-        if self._ledger.was_let_down:
+        if self._calls.is_blocked:
             self._excuse = "refused_call"
-        mistake = self._ledger.mistake() or await self._state()
+        mistake = self._calls.mistake() or await self._state()
         if mistake := mistake or checks.wording(self._turn, self._said):
             return self._end(mistake)
         for rubric in self._turn.rubrics:
@@ -183,7 +183,7 @@ class Dialogue(Environment):
     async def _state(self) -> Mistake | None:
         for probe in self._turn.state:
             found = await self._execute(Call(probe.name, probe.arguments))
-            if reason := surprise(probe, found):
+            if reason := unexpected_outcome(probe, found):
                 return Mistake(Kind.WRONG_STATE, reason)
         return None
 

@@ -13,7 +13,7 @@ from callgauge.core.text import shorten
 from callgauge.usersuites.shapes import Shape
 
 
-class Fitting:
+class SchemaCheck:
     def __init__(self) -> None:
         self._defects: dict[str, str | None] = {}
         self._validators: dict[int, Any] = {}

@@ -30,15 +30,15 @@ log = logging.getLogger(__name__)
 WORKER_WAIT_SECONDS = 600.0
 """How long a run waits while it has no worker. A queue may take a while to grant one."""
 CONNECT_SECONDS = 10
-_ROLL_CALL_SECONDS = 0.5
+_POLL_WORKERS_SECONDS = 0.5
 
 
 class Cluster:
     def __init__(self, client: Any, suites: Iterable[tuple[Suite[Any], Mode]]) -> None:
         self._client = client
-        self._programme = cloudpickle.dumps([(s, mode, s.fingerprint()) for s, mode in suites])
+        self._suite_list = cloudpickle.dumps([(s, mode, s.fingerprint()) for s, mode in suites])
         self._links: dict[str, Link] = {}
-        self._greeted: dict[str, asyncio.Task[str | None]] = {}
+        self._connecting: dict[str, asyncio.Task[str | None]] = {}
         self._joined = asyncio.Event()
         self._is_cut_off = False
 
@@ -64,20 +64,20 @@ class Cluster:
         return await link.play(job, models, journal)
 
     @asynccontextmanager
-    async def attended(self) -> AsyncIterator[None]:
+    async def connected(self) -> AsyncIterator[None]:
         """A worker that is there at the start must be able to play. A later one may be left out."""
         watch = None
         try:
-            await self._call_roll()
-            for address, greeting in list(self._greeted.items()):
-                if obstacle := await greeting:
+            await self._poll_workers()
+            for address, connecting in list(self._connecting.items()):
+                if obstacle := await connecting:
                     raise InputError(f"The worker {address} cannot take part. {obstacle}")
             watch = asyncio.create_task(self._watch())
             if not self.size:
                 log.info("Waiting for a worker to join the cluster")
             yield
         finally:
-            for task in filter(None, (watch, *self._greeted.values())):
+            for task in filter(None, (watch, *self._connecting.values())):
                 task.cancel()
             await asyncio.gather(*(link.close() for link in self._links.values()))
 
@@ -92,8 +92,8 @@ class Cluster:
     async def _watch(self) -> None:
         try:
             while True:
-                await asyncio.sleep(_ROLL_CALL_SECONDS)
-                await self._call_roll(is_late=True)
+                await asyncio.sleep(_POLL_WORKERS_SECONDS)
+                await self._poll_workers(is_late=True)
         except Exception as error:
             log.debug("The scheduler does not answer", exc_info=error)
             for link in self._links.values():
@@ -101,21 +101,21 @@ class Cluster:
             self._is_cut_off = True
             self._joined.set()
 
-    async def _call_roll(self, is_late: bool = False) -> None:
+    async def _poll_workers(self, is_late: bool = False) -> None:
         present = (await self._client.nthreads()).keys()
         # One that was lost but is still there gets another chance.
         lost = {address for address, link in self._links.items() if link.is_lost}
-        for address in (self._greeted.keys() - present) | lost:
-            self._greeted.pop(address).cancel()
+        for address in (self._connecting.keys() - present) | lost:
+            self._connecting.pop(address).cancel()
             if link := self._links.pop(address, None):
                 link.lose("it has left the cluster")
-        for address in present - self._greeted.keys():
-            self._greeted[address] = asyncio.create_task(self._greet(address, is_late))
+        for address in present - self._connecting.keys():
+            self._connecting[address] = asyncio.create_task(self._connect_worker(address, is_late))
 
-    async def _greet(self, address: str, is_late: bool) -> str | None:
+    async def _connect_worker(self, address: str, is_late: bool) -> str | None:
         call = partial(self._call, address, secrets.token_hex(8))
         try:
-            obstacle = await call(worker.open_stage, VERSION, self._programme)
+            obstacle = await call(worker.open_session, VERSION, self._suite_list)
         except Exception as error:
             obstacle = f"Is callgauge {VERSION} installed there? It gave {brief(error)}."
         if not obstacle:
@@ -139,14 +139,14 @@ async def open_cluster(
     async with AsyncExitStack() as stack:
         stack.enter_context(dask.config.set({"distributed.comm.timeouts.connect": CONNECT_SECONDS}))
         if not log.isEnabledFor(logging.DEBUG):  # What concerns the user is told in our own words.
-            chatter = logging.getLogger("distributed")
-            stack.callback(chatter.setLevel, chatter.level)
-            chatter.setLevel(logging.CRITICAL + 1)
+            dask_log = logging.getLogger("distributed")
+            stack.callback(dask_log.setLevel, dask_log.level)
+            dask_log.setLevel(logging.CRITICAL + 1)
         if address.startswith("local:"):
             size = int(address.removeprefix("local:"))
             address = await stack.enter_async_context(local_cluster(size))
         cluster = Cluster(await _connect(address, stack), suites)
-        async with cluster.attended():
+        async with cluster.connected():
             yield cluster
 
 

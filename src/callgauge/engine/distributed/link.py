@@ -16,13 +16,13 @@ from callgauge.core.errors import RequestError, StorageError
 from callgauge.core.journal import Journal
 from callgauge.core.text import brief
 from callgauge.engine.distributed import messages, worker
-from callgauge.engine.distributed.messages import Answer, Ask, Cancel, Keep, Order, Play
+from callgauge.engine.distributed.messages import Answer, Ask, Cancel, Command, Keep, Play
 from callgauge.engine.loop import Job
 
 log = logging.getLogger(__name__)
 
 Call = Callable[..., Awaitable[Any]]
-"""Runs one of the stage's functions on the worker."""
+"""Runs a function of `worker.py` on the worker."""
 
 
 class _Open(Struct, frozen=True):
@@ -33,17 +33,17 @@ class _Open(Struct, frozen=True):
 
 
 class Link:
-    """One call always waits for the worker's news, and another takes it the orders, in batches."""
+    """One call always waits for the worker's events, and another sends it commands, in batches."""
 
     def __init__(self, address: str, call: Call) -> None:
         self.is_lost = False
         self._address, self._call = address, call
         self._open: dict[int, _Open] = {}
         self._numbers = itertools.count()
-        self._orders: list[Order] = []
-        self._has_orders = asyncio.Event()
+        self._commands: list[Command] = []
+        self._has_commands = asyncio.Event()
         self._is_closing = False
-        self._pumps = [asyncio.create_task(self._guard(p)) for p in (self._send, self._receive)]
+        self._loops = [asyncio.create_task(self._guard(p)) for p in (self._send, self._receive)]
 
     @property
     def load(self) -> int:
@@ -56,7 +56,7 @@ class Link:
         number = next(self._numbers)
         result = asyncio.get_running_loop().create_future()
         episode = self._open[number] = _Open(models, journal, result, set())
-        self._order(
+        self._command(
             Play(
                 episode=number,
                 key=job.key,
@@ -74,28 +74,28 @@ class Link:
             for request in episode.requests:
                 request.cancel()
             if number in self._open:  # Another model's run may go on, and need its place.
-                self._order(Cancel(number))
+                self._command(Cancel(number))
 
     async def close(self) -> None:
         """Hand over the replies that were paid for, and store what the worker makes of them."""
         self._is_closing = True
-        self._has_orders.set()
-        await asyncio.wait(self._pumps)
+        self._has_commands.set()
+        await asyncio.wait(self._loops)
 
     def lose(self, reason: str) -> None:
         if self.is_lost:
             return
         self.is_lost = True
         log.warning("Lost the worker %s (%s). Its episodes run again.", self._address, reason)
-        for pump in self._pumps:
-            pump.cancel()
+        for task in self._loops:
+            task.cancel()
         while self._open:
             if not (result := self._open.popitem()[1].result).done():
                 result.set_result(None)
 
-    async def _guard(self, pump: Callable[[], Awaitable[None]]) -> None:
+    async def _guard(self, task: Callable[[], Awaitable[None]]) -> None:
         try:
-            await pump()
+            await task()
         except Exception as error:  # Dask raises many kinds, and the worker's own besides.
             log.debug("A call to a worker failed", exc_info=error)
             if not self._is_closing:
@@ -104,40 +104,40 @@ class Link:
     async def _timely(self, function: Callable[..., object], *arguments: object) -> Any:
         return await asyncio.wait_for(self._call(function, *arguments), messages.SILENCE_SECONDS)
 
-    def _order(self, order: Order) -> None:
-        self._orders.append(order)
-        self._has_orders.set()
+    def _command(self, command: Command) -> None:
+        self._commands.append(command)
+        self._has_commands.set()
 
     async def _send(self) -> None:
-        while self._orders or not self._is_closing:
-            await self._has_orders.wait()
-            self._has_orders.clear()
-            orders, self._orders = self._orders, []
-            if orders:
-                await self._timely(worker.deliver, pickle.dumps(orders))
-        self._take(await self._timely(worker.close_stage))
+        while self._commands or not self._is_closing:
+            await self._has_commands.wait()
+            self._has_commands.clear()
+            commands, self._commands = self._commands, []
+            if commands:
+                await self._timely(worker.deliver, pickle.dumps(commands))
+        self._take(await self._timely(worker.close_session))
 
     async def _receive(self) -> None:
         while not self._is_closing:
             self._take(await self._timely(worker.collect))
 
     def _take(self, batch: bytes) -> None:
-        for news in pickle.loads(batch):
-            if not (episode := self._open.get(news.episode)):
+        for event in pickle.loads(batch):
+            if not (episode := self._open.get(event.episode)):
                 continue
-            if isinstance(news, Keep):
-                self._keep(episode, news)
+            if isinstance(event, Keep):
+                self._keep(episode, event)
             elif episode.result.done():
                 continue
-            elif isinstance(news, Ask):
-                episode.requests.add(request := asyncio.create_task(self._answer(episode, news)))
+            elif isinstance(event, Ask):
+                episode.requests.add(request := asyncio.create_task(self._answer(episode, event)))
                 request.add_done_callback(episode.requests.discard)
             else:
-                self._open.pop(news.episode).result.set_result(news.result)
+                self._open.pop(event.episode).result.set_result(event.result)
 
-    def _keep(self, episode: _Open, news: Keep) -> None:
+    def _keep(self, episode: _Open, event: Keep) -> None:
         try:
-            episode.journal.store(news.slot, news.value)
+            episode.journal.store(event.slot, event.value)
         except StorageError as error:
             with suppress(asyncio.InvalidStateError):
                 episode.result.set_exception(error)
@@ -150,4 +150,4 @@ class Link:
             outcome = error
         except Exception as error:
             outcome = RequestError(f"The model raised {brief(error)}.")
-        self._order(Answer(ask.number, outcome))
+        self._command(Answer(ask.number, outcome))

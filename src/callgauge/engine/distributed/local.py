@@ -30,13 +30,13 @@ async def local_cluster(size: int) -> AsyncIterator[str]:
             if any(worker.returncode is not None for worker in workers):
                 raise InputError("A local worker does not start. CALLGAUGE_DEBUG=1 shows why.")
             await asyncio.sleep(0.02)
-        nannies = [asyncio.create_task(_replace(one, scheduler.address)) for one in workers]
+        restarters = [asyncio.create_task(_replace(one, scheduler.address)) for one in workers]
         try:
             yield scheduler.address
         finally:
-            for nanny in nannies:
-                nanny.cancel()
-            await asyncio.wait(nannies)
+            for restarter in restarters:
+                restarter.cancel()
+            await asyncio.wait(restarters)
 
 
 async def _replace(worker: asyncio.subprocess.Process, scheduler: str) -> None:

@@ -53,5 +53,5 @@ class Done(Struct, frozen=True):
     result: Episode
 
 
-Order = Play | Answer | Cancel
-News = Ask | Keep | Done
+Command = Play | Answer | Cancel
+Event = Ask | Keep | Done

@@ -13,7 +13,7 @@ from callgauge.core.jsontext import Json
 from callgauge.core.text import code
 from callgauge.usersuites.reader.fields import Flaw
 from callgauge.usersuites.reader.values import Values
-from callgauge.usersuites.schema_check import Fitting
+from callgauge.usersuites.schema_check import SchemaCheck
 from callgauge.usersuites.shapes import Shape
 from callgauge.usersuites.tasks import Toolset
 
@@ -38,11 +38,11 @@ class Made(Struct, frozen=True):
     """Equal for equal calls."""
 
 
-class Expecting:
+class ExpectedCalls:
     """The full validator is slow, so it only sees what names and types do not settle."""
 
     def __init__(self) -> None:
-        self._complaint = Fitting().complaint
+        self._complaint = SchemaCheck().complaint
         self._about_scalar = functools.lru_cache(100_000, typed=True)(self._complaint)
         self._thorough, self._quick = Values(self._complaint), Values(self._screened)
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from callgauge.core.collector import without_collector
 from callgauge.core.errors import InputError
-from callgauge.interop.traces.schemas import File, read_equipped
+from callgauge.interop.traces.schemas import File, read_with_tools
 from callgauge.interop.traces.selection import Dropped, Selection
 from callgauge.interop.traces.suite_text import suite_text
 from callgauge.store.output import write_text
@@ -34,7 +34,7 @@ def import_traces(files: Iterable[File], output: File, tools: File | None = None
         raise InputError(f"The suite is YAML, so name a file such as {path.stem or 'suite'}.yaml.")
     if path.exists():
         raise InputError(f"{path} exists, and may hold your edits. Delete it, or change --output.")
-    found = read_equipped(files, tools)
+    found = read_with_tools(files, tools)
     selection = Selection()
     cases, dropped = selection.cases(found.conversations), selection.dropped
     dropped.duplicates += found.recording.beginnings

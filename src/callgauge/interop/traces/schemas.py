@@ -35,7 +35,7 @@ _INCOMPLETE = (
 _TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array"}
 
 
-class Equipped(Struct, frozen=True):
+class TracesWithTools(Struct, frozen=True):
     recording: Recording
     conversations: list[tuple[Conversation, Toolset]]
     toolless: int
@@ -44,7 +44,7 @@ class Equipped(Struct, frozen=True):
     """The tools whose schemas had to be made up from their calls."""
 
 
-def read_equipped(files: Iterable[File], tools_file: File | None) -> Equipped:
+def read_with_tools(files: Iterable[File], tools_file: File | None) -> TracesWithTools:
     """A file of tools takes the place of all that was recorded, which may be out of date."""
     reader = Tools(Path())
     given = None if tools_file is None else _read_tools(reader, tools_file)
@@ -74,8 +74,8 @@ def read_equipped(files: Iterable[File], tools_file: File | None) -> Equipped:
             "description. Give the real ones with --tools FILE.",
             ", ".join(map(code, guessed)),
         )
-    equipped = [(one, given or toolset(one)) for one in kept]
-    return Equipped(recording, equipped, len(everything) - len(kept), list(guessed))
+    paired = [(one, given or toolset(one)) for one in kept]
+    return TracesWithTools(recording, paired, len(everything) - len(kept), list(guessed))
 
 
 def _read_tools(reader: Tools, file: File) -> Toolset:

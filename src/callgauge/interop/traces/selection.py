@@ -15,7 +15,7 @@ from callgauge.core.chat import Message
 from callgauge.core.jsontext import Json
 from callgauge.core.suite import content_hash
 from callgauge.interop.traces.conversations import Conversation, Turn
-from callgauge.interop.traces.expected_calls import Expecting, Made, as_recorded
+from callgauge.interop.traces.expected_calls import ExpectedCalls, Made, as_recorded
 from callgauge.interop.traces.messages import UNSEEN
 from callgauge.usersuites.reader.fields import Flaw
 from callgauge.usersuites.tasks import NO_RESULT, Toolset
@@ -54,7 +54,7 @@ class Dropped(Struct):
 
 class Selection:
     def __init__(self) -> None:
-        self._expecting = Expecting()
+        self._expected_calls = ExpectedCalls()
         self.dropped = Dropped()
         self.first_unfit = ""
         """Why the first turn that could not be expected could not."""
@@ -97,7 +97,7 @@ class Selection:
             raise Flaw("A request's `tool_choice` left the model no choice.")
         steps = [
             [
-                self._expecting.made(call, results.get(call.id), offered)
+                self._expected_calls.made(call, results.get(call.id), offered)
                 for call in message.tool_calls
             ]
             for message in turn.messages

@@ -12,7 +12,7 @@ from callgauge.core.chat import Message, Mode, Request, Role, Tool
 from callgauge.core.environment import Context, Environment
 from callgauge.core.suite import Script, Suite, Task, content_hash
 from callgauge.interop.traces.conversations import Conversation
-from callgauge.interop.traces.schemas import File, read_equipped
+from callgauge.interop.traces.schemas import File, read_with_tools
 from callgauge.judge import POLLS
 
 
@@ -36,7 +36,7 @@ class Steps(Suite[_Step]):
     needs: tuple[Role, ...] = ("judge",)
 
     def __init__(self, files: Iterable[File], tools: File | None) -> None:
-        found = read_equipped(files, tools)
+        found = read_with_tools(files, tools)
         self.models = sorted(found.recording.models)
         self._is_guessed = bool(found.guessed)
         by_hash: dict[str, Task[_Step]] = {}

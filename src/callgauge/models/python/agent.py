@@ -145,7 +145,7 @@ class _Conversation:
     async def _ready(self, goes_on: bool) -> Worker:
         """A tool can only return its result. With any other news, the agent is called anew."""
         if self.worker.is_busy and not goes_on:
-            await self.worker.call_off()
+            await self.worker.cancel()
             if not self.worker.is_alive:
                 self.worker = await self._pool.start()
         return self.worker

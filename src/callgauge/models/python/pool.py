@@ -49,7 +49,9 @@ class Worker:
         try:
             async with asyncio.timeout(seconds):
                 if not (line := await self._out.readline()).endswith(b"\n"):
-                    raise RequestError(f"The agent's process {_fate(await self._process.wait())}.")
+                    raise RequestError(
+                        f"The agent's process {_how_it_ended(await self._process.wait())}."
+                    )
             event: Json = jsontext.decode(line)
         except TimeoutError:
             self.kill()
@@ -62,7 +64,7 @@ class Worker:
         self.is_busy = "calls" in event
         return event
 
-    async def call_off(self) -> None:
+    async def cancel(self) -> None:
         """An agent that goes on regardless may be spending money, so it is ended."""
         self.send({"stop": True})
         with suppress(RequestError, TimeoutError):
@@ -95,7 +97,7 @@ class Worker:
             await asyncio.wait_for(self._process.communicate(), GRACE_SECONDS)
 
 
-def _fate(code: int) -> str:
+def _how_it_ended(code: int) -> str:
     if code < 0:
         return f"died of signal {-code} ({signal.strsignal(-code)})"
     return f"exited with code {code}"
@@ -117,7 +119,7 @@ class Pool:
         self._places = asyncio.Semaphore(size)
         self._all: set[Worker] = set()
         self._idle: list[Worker] = []
-        self._chores: set[asyncio.Task[None]] = set()
+        self._recoveries: set[asyncio.Task[None]] = set()
         self.has_loop = False
         self.version = ""
         """The module's file and its checksum."""
@@ -146,18 +148,18 @@ class Pool:
             self._idle.append(worker)
             self._places.release()
             return
-        chore = asyncio.create_task(self._recover(worker))
-        self._chores.add(chore)
-        chore.add_done_callback(self._chores.discard)
+        recovery = asyncio.create_task(self._recover(worker))
+        self._recoveries.add(recovery)
+        recovery.add_done_callback(self._recoveries.discard)
 
     async def close(self) -> None:
         try:
-            await asyncio.gather(*self._chores)
+            await asyncio.gather(*self._recoveries)
         finally:
             await asyncio.gather(*(worker.close() for worker in self._all))
 
     async def _recover(self, worker: Worker) -> None:
-        await worker.call_off()
+        await worker.cancel()
         if worker.is_alive:
             self._idle.append(worker)
         else:

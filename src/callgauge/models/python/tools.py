@@ -23,7 +23,7 @@ class EpisodeOver(BaseException):
     """It is no `Exception`, which frameworks catch and show to their model as the tool's error."""
 
 
-class Switchboard:
+class CallBridge:
     """Turns the calls of one request into replies, and hands each caller its results."""
 
     def __init__(self, send: Callable[[Json], None]) -> None:
@@ -95,8 +95,8 @@ class Switchboard:
 class Tools(dict[str, Callable[..., Any]]):
     """By name. They are awaited if the agent is async, and each gives its result as text."""
 
-    def __init__(self, schemas: list[Json], board: Switchboard, is_async: bool) -> None:
-        self._board, self._is_async = board, is_async
+    def __init__(self, schemas: list[Json], bridge: CallBridge, is_async: bool) -> None:
+        self._bridge, self._is_async = bridge, is_async
         super().__init__({one["function"]["name"]: self._callable(one) for one in schemas})
 
     def __missing__(self, name: str) -> Callable[..., Any]:
@@ -106,7 +106,7 @@ class Tools(dict[str, Callable[..., Any]]):
     def together(self, calls: Iterable[tuple[str, Json | str]]) -> Any:
         """Make several calls as one reply, and give their results. Text goes as it is."""
         written = [_written(name, arguments) for name, arguments in calls]
-        return self._board.call_async(written) if self._is_async else self._board.call(written)
+        return self._bridge.call_async(written) if self._is_async else self._bridge.call(written)
 
     def _callable(self, schema: Json) -> Callable[..., Any]:
         function = schema["function"]

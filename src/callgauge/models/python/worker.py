@@ -19,7 +19,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from callgauge.models.python.tools import Json, Switchboard, Tools, plain
+from callgauge.models.python.tools import CallBridge, Json, Tools, plain
 
 _EXIT_SECONDS = 3.0
 
@@ -28,7 +28,7 @@ class _Unusable(Exception):
     pass
 
 
-class _Line:
+class _Connection:
     """The connection to the run. It takes over standard input and output before the agent can."""
 
     def __init__(self) -> None:
@@ -36,7 +36,7 @@ class _Line:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)  # The run's standard output may be JSON for another program.
         sys.stdout = sys.stderr
-        self.requests: queue.SimpleQueue[tuple[Json, Switchboard] | None] = queue.SimpleQueue()
+        self.requests: queue.SimpleQueue[tuple[Json, CallBridge] | None] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
     def send(self, event: Json) -> None:
@@ -44,16 +44,16 @@ class _Line:
         self._out.flush()
 
     def _listen(self) -> None:
-        board = Switchboard(self.send)
+        bridge = CallBridge(self.send)
         for event in map(json.loads, self._in):
             if "request" in event:
-                self.requests.put((event["request"], board := Switchboard(self.send)))
+                self.requests.put((event["request"], bridge := CallBridge(self.send)))
             elif "results" in event:
-                board.answer(event["results"])
+                bridge.answer(event["results"])
             else:
-                board.close()
+                bridge.close()
         # The run has ended, or was killed. Exit handlers get a moment, as tracers flush in them.
-        board.close()
+        bridge.close()
         self.requests.put(None)
         time.sleep(_EXIT_SECONDS)
         if sys.platform != "win32" and os.getpgrp() == os.getpid():
@@ -75,21 +75,23 @@ class _Agent:
         self._runner = asyncio.Runner()  # One loop throughout: async clients stay bound to theirs.
         self.version = _version(module, self._function)
 
-    def answer(self, request: Json, board: Switchboard) -> Any:
+    def answer(self, request: Json, bridge: CallBridge) -> Any:
         try:
             if self.has_loop:
-                tools = Tools(request.get("tools", []), board, self._is_async)
+                tools = Tools(request.get("tools", []), bridge, self._is_async)
                 value = self._function(request["messages"], tools)
             else:
                 value = self._function(request)
-            return self._runner.run(_awaited(value, board)) if inspect.isawaitable(value) else value
+            return (
+                self._runner.run(_awaited(value, bridge)) if inspect.isawaitable(value) else value
+            )
         finally:
-            board.close()
+            bridge.close()
 
 
-async def _awaited(value: Awaitable[Any], board: Switchboard) -> Any:
+async def _awaited(value: Awaitable[Any], bridge: CallBridge) -> Any:
     task = asyncio.ensure_future(value)
-    board.on_close = functools.partial(task.get_loop().call_soon_threadsafe, task.cancel)
+    bridge.on_close = functools.partial(task.get_loop().call_soon_threadsafe, task.cancel)
     return await task
 
 
@@ -171,23 +173,23 @@ def _failure(error: BaseException) -> Json:
 
 
 def main() -> None:
-    line = _Line()
+    connection = _Connection()
     try:
         agent = _Agent(sys.argv.pop())
     except _Unusable as error:
-        line.send({"error": f"cannot be used. {error}"})
+        connection.send({"error": f"cannot be used. {error}"})
         return
     except BaseException as error:
-        line.send(_failure(error))
+        connection.send(_failure(error))
         return
-    line.send({"shape": "loop" if agent.has_loop else "reply", "version": agent.version})
-    while asked := line.requests.get():
+    connection.send({"shape": "loop" if agent.has_loop else "reply", "version": agent.version})
+    while asked := connection.requests.get():
         try:
-            line.send({"returned": agent.answer(*asked)})
+            connection.send({"returned": agent.answer(*asked)})
         except BrokenPipeError:
             return
         except BaseException as error:  # `sys.exit` too.
-            line.send(_failure(error))
+            connection.send(_failure(error))
 
 
 if __name__ == "__main__":

@@ -120,7 +120,7 @@ class Bubblewrap:
         bounds = map(str, (limits.memory, limits.disk, limits.processes))
         return nullcontext(
             [
-                *_keeper("guard", str(self._folder), *bounds, _find("bwrap"), *_ISOLATION),
+                *_guard("watch", str(self._folder), *bounds, _find("bwrap"), *_ISOLATION),
                 *("--as-pid-1", "--hostname", "sandbox", "--bind", ROOT, "/", "--proc", "/proc"),
                 # In a user namespace this folder cannot be read, which makes `find /` fail.
                 *("--tmpfs", "/proc/tty/driver", "--remount-ro", "/proc/tty/driver"),
@@ -144,10 +144,10 @@ def _find(program: str) -> str:
 
 
 def _as_root(program: str, *arguments: str) -> list[str]:
-    return _keeper("run", _find(program), *arguments)
+    return _guard("run", _find(program), *arguments)
 
 
-def _keeper(*arguments: str) -> list[str]:
+def _guard(*arguments: str) -> list[str]:
     program = str(Path(__file__).with_name("guard.py"))
     return [sys.executable, "-I", "-S", program, ",".join(map(str, _host_ids())), *arguments]
 

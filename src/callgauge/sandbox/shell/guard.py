@@ -1,12 +1,12 @@
-"""The program that sets the stage for bubblewrap, on the host, and stands guard beside it.
+"""The program that prepares the host for bubblewrap, and enforces the sandbox's limits.
 
 Bubblewrap maps only one user id, and limits neither disk, memory nor processes. So this makes a
 user namespace with a whole range of ids, lays a tmpfs of bounded size over the root file system,
 and ends the sandbox when it outgrows its limits or the run is gone. All of its mounts vanish with
 it. It starts for each episode, so it imports little, and nothing of the package.
 
-    keeper.py IDS run PROGRAM...
-    keeper.py IDS guard FOLDER MEMORY DISK PROCESSES BWRAP...
+    guard.py IDS run PROGRAM...
+    guard.py IDS watch FOLDER MEMORY DISK PROCESSES BWRAP...
 """
 
 import ctypes
@@ -23,7 +23,7 @@ _NEW_USERS, _NEW_MOUNTS = 0x10000000, 0x20000
 _PRIVATE_TREE = 0x44000
 _SET_CHILD_SUBREAPER = 36
 _IDS = 65535
-_PATROL_SECONDS = 0.1
+_CHECK_SECONDS = 0.1
 
 
 def main(ids: str, verb: str, *rest: str) -> int:
@@ -41,7 +41,7 @@ def main(ids: str, verb: str, *rest: str) -> int:
     signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGCHLD, signal.SIGTERM))
     bwrap, first = _launch(rest[4:], memory, processes)
     try:
-        return _patrol(run, first, memory, processes) if first else CANNOT_START
+        return _watch(run, first, memory, processes) if first else CANNOT_START
     finally:
         _end(bwrap, first)
 
@@ -106,7 +106,7 @@ def _launch(command: tuple[str, ...], memory: int, processes: int) -> tuple[int,
     if not (bwrap := os.fork()):
         signal.pthread_sigmask(signal.SIG_SETMASK, ())
         os.set_inheritable(writing, True)
-        # These hold between two patrols. The margin lets a patrol see that the limit was passed.
+        # These hold between two checks. The margin lets a check see that the limit was passed.
         for kind, most in (
             (resource.RLIMIT_NPROC, processes + 32),
             (resource.RLIMIT_DATA, memory),
@@ -120,8 +120,8 @@ def _launch(command: tuple[str, ...], memory: int, processes: int) -> tuple[int,
     return bwrap, int(digits or 0)
 
 
-def _patrol(run: int, first: int, memory: int, processes: int) -> int:
-    while not signal.sigtimedwait((signal.SIGCHLD, signal.SIGTERM), _PATROL_SECONDS):
+def _watch(run: int, first: int, memory: int, processes: int) -> int:
+    while not signal.sigtimedwait((signal.SIGCHLD, signal.SIGTERM), _CHECK_SECONDS):
         if os.getppid() != run:
             break
         sizes = _sizes(f"/proc/{first}/root")

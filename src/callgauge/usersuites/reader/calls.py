@@ -42,7 +42,7 @@ class Calls:
         if (name := fields.word(value)) not in self._shapes:
             if not self._shapes:
                 raise Flaw(f"It names the tool `{name}`, and the task has no `tools`.", *trail)
-            raise fields.stranger("tool", name, self._shapes, *trail)
+            raise fields.unknown_name("tool", name, self._shapes, *trail)
         return name
 
     def one(self, value: Any, is_made: bool = False) -> Expected:
@@ -82,7 +82,7 @@ def tool_of(call: Any) -> str:
         return str(names[0])
     for name in names:
         if name.startswith("$") or f"${name}" in CALL_KEYS:
-            raise fields.stranger("key", name, CALL_KEYS, name)
+            raise fields.unknown_name("key", name, CALL_KEYS, name)
     if call and not names:
         raise fields.misplaced(next(iter(call)))
     raise Flaw(

@@ -48,7 +48,7 @@ def mapping(value: Any, keys: Collection[str] | None = None, needs: str = "") ->
         raise expected("keys with values", value)
     for key in value if keys is not None else ():
         if key not in (keys or ()):
-            raise stranger("key", key, keys or (), key)
+            raise unknown_name("key", key, keys or (), key)
     if needs and needs not in value:
         raise Flaw(f"`{needs}` is missing.")
     return value
@@ -89,7 +89,7 @@ def expected(what: str, value: Any, cure: str = "") -> Flaw:
     return Flaw(f"Expected {what}, got {shown}.{cure}")
 
 
-def stranger(what: str, name: str, known: Collection[str], *trail: str | int) -> Flaw:
+def unknown_name(what: str, name: str, known: Collection[str], *trail: str | int) -> Flaw:
     if name in CALL_KEYS:
         return misplaced(name, *trail)
     return Flaw(str(unknown(what, name, known)), *trail)

@@ -61,7 +61,7 @@ class Tools:
         if isinstance(value, str) and value in self.known:
             return [self.known[value]]
         if isinstance(value, str) and (self.are_executed or not has_known_suffix(value)):
-            raise fields.stranger("tool", value, self.known)
+            raise fields.unknown_name("tool", value, self.known)
         if self.are_executed:
             raise Flaw("The tools come from `python` or `mcp`, so give only their names here.")
         return self._file(value) if isinstance(value, str) else [read_tool(value)]
@@ -98,7 +98,7 @@ def read_tool(value: Any) -> Tool:
     for key in tool if absent else ():
         is_other = key not in _OWN_KEYS and key not in _FOREIGN_KEYS
         if is_other and difflib.get_close_matches(key, absent, n=1, cutoff=0.7):
-            raise fields.stranger("key", key, absent, key)
+            raise fields.unknown_name("key", key, absent, key)
         if not keys and key in ("properties", "params", "args", "arguments", "schema"):
             raise Flaw("A tool's JSON Schema goes under `parameters`.", key)
     name = at("name", fields.word, fields.mapping(tool, needs="name")["name"])

@@ -77,7 +77,7 @@ class Values:
     def _object(self, value: Json, shape: Shape, is_whole: bool) -> Json:
         if (names := shape.names) and not value.keys() <= names:
             name = next(name for name in value if name not in names)
-            raise fields.stranger("argument", name, names, name)
+            raise fields.unknown_name("argument", name, names, name)
         found = {key: at(key, self.read, item, shape[key]) for key, item in value.items()}
         for name in shape.required if is_whole else ():
             if name not in found or type(found[name]) is matchers.Omissible:
@@ -91,7 +91,7 @@ class Values:
         for key in value:
             if key not in _KEYS:
                 cure = "Data with a key that starts with $ goes inside `$literal`."
-                raise Flaw(f"{fields.stranger('matcher', key, _KEYS)} {cure}", key)
+                raise Flaw(f"{fields.unknown_name('matcher', key, _KEYS)} {cure}", key)
         if len(named := [key for key in value if key in MATCHERS]) != 1:
             raise Flaw(f"Expected exactly one of {', '.join(MATCHERS)}.")
         if ((name := named[0]) == "$near") != ("$within" in value):
