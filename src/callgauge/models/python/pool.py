@@ -7,58 +7,42 @@ import re
 import signal
 import sys
 from contextlib import suppress
-from subprocess import PIPE
 
-import msgspec
-
-from callgauge.core import jsontext
 from callgauge.core.errors import InputError, RequestError
 from callgauge.core.jsontext import Json
 from callgauge.core.text import shorten
 from callgauge.models.access import Redactor
+from callgauge.system.child import Child, Died
 
 log = logging.getLogger(__name__)
 
 GRACE_SECONDS = 2.0
 """For an agent to unwind when it is called off, and for a worker to exit."""
 LOAD_SECONDS = 120.0
-_MAX_LINE = 2**26
 _SECRET = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$")
 
 
-class Worker:
+class Worker(Child):
     """Whatever the function does wrong is a `RequestError`, so it never passes for an answer."""
 
-    def __init__(self, process: asyncio.subprocess.Process) -> None:
-        assert process.stdin and process.stdout
-        self._process, self._in, self._out = process, process.stdin, process.stdout
-        self._is_killed = False
-        self.is_busy = True
-        """Whether it has yet to finish loading, or its last request."""
+    is_busy = True
+    """Whether it has yet to finish loading, or its last request."""
 
-    @property
-    def is_alive(self) -> bool:
-        return self._process.returncode is None and not self._in.is_closing()
+    def send(self, value: Json) -> None:
+        self.is_busy |= "request" in value
+        super().send(value)
 
-    def send(self, event: Json) -> None:
-        self.is_busy |= "request" in event
-        if self.is_alive:
-            self._in.write(msgspec.json.encode(event) + b"\n")
-
-    async def receive(self, seconds: float) -> Json:
+    async def receive(self, seconds: float | None = None) -> Json:
         try:
-            async with asyncio.timeout(seconds):
-                if not (line := await self._out.readline()).endswith(b"\n"):
-                    raise RequestError(
-                        f"The agent's process {_how_it_ended(await self._process.wait())}."
-                    )
-            event: Json = jsontext.decode(line)
+            event: Json = await super().receive(seconds)
+        except Died as death:
+            raise RequestError(f"The agent's process {_how_it_ended(death.status)}.") from None
         except TimeoutError:
             self.kill()
             raise RequestError(
                 f"The agent gave no reply in {seconds:g} s, and was ended. --timeout sets that."
             ) from None
-        except (ValueError, RecursionError):
+        except ValueError:
             self.kill()
             raise RequestError("The agent's reply is too large or too deeply nested.") from None
         self.is_busy = "calls" in event
@@ -70,31 +54,14 @@ class Worker:
         with suppress(RequestError, TimeoutError):
             async with asyncio.timeout(GRACE_SECONDS):
                 while self.is_busy:
-                    await self.receive(GRACE_SECONDS)
+                    await self.receive()
         if self.is_busy:
             self.kill()
 
-    def kill(self) -> None:
-        """With the programs that it started."""
-        if self._is_killed:  # By now its id may be another process's.
-            return
-        self._is_killed = True
-        self._in.close()
-        with suppress(ProcessLookupError, PermissionError):
-            if sys.platform == "win32":
-                self._process.kill()
-            else:
-                os.killpg(self._process.pid, signal.SIGKILL)
-
     async def close(self) -> None:
-        self._in.close()
-        try:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._process.wait(), 0 if self.is_busy else GRACE_SECONDS)
-        finally:
+        if self.is_busy:
             self.kill()
-        with suppress(TimeoutError):  # A program that left its group may hold the pipe open.
-            await asyncio.wait_for(self._process.communicate(), GRACE_SECONDS)
+        await super().close()
 
 
 def _how_it_ended(code: int) -> str:
@@ -174,13 +141,10 @@ class Pool:
         """A new worker, for a caller who holds a place."""
         command = (sys.executable, "-P", "-m", f"{__package__}.worker", self._function)
         try:
-            # In a session of its own, it does not get the terminal's Ctrl-C and can finish a reply.
-            process = await asyncio.create_subprocess_exec(
-                *command, stdin=PIPE, stdout=PIPE, limit=_MAX_LINE, start_new_session=True
-            )
+            worker = await Worker.start(*command, grace=GRACE_SECONDS, stderr=None)
         except OSError as error:
             raise RequestError(f"Cannot start a process: {error}. Lower --concurrency.") from error
-        self._all.add(worker := Worker(process))
+        self._all.add(worker)
         if "error" in (event := await worker.receive(LOAD_SECONDS)):
             await self._retire(worker)
             raise RequestError(f"The agent {failure(event)}")
