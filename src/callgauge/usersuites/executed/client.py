@@ -17,6 +17,7 @@ from callgauge.calls import Call
 from callgauge.core import jsontext
 from callgauge.core.jsontext import Json
 from callgauge.core.text import code, shorten
+from callgauge.system.child import error_log
 from callgauge.system.tether import tethered
 from callgauge.usersuites.executed import toolbox
 from callgauge.usersuites.executed.toolbox import Outcome, ToolFailure
@@ -37,7 +38,7 @@ async def over_stdio(
 ) -> AsyncIterator["_Server"]:
     program, *arguments = tethered(*command, grace=_GRACE_SECONDS)
     parameters = StdioServerParameters(command=program, args=arguments, env=env, cwd=folder)
-    with toolbox.error_log() as errors:
+    with error_log() as errors:
         transport = stdio_client(parameters, errlog=errors)
         async with _session(transport, seconds, lambda: toolbox.last_words(errors)) as server:
             yield server

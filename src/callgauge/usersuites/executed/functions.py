@@ -1,19 +1,18 @@
 """Python functions as tools. Each episode has a process of its own, which runs `host.py`."""
 
-import asyncio
 import contextlib
 import json
 import os
 import sys
 from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from callgauge.calls import Call
-from callgauge.core import jsontext
 from callgauge.core.jsontext import Json
 from callgauge.core.suite import content_hash
 from callgauge.core.text import code
+from callgauge.system.child import Child, Died
 from callgauge.system.tether import tethered
 from callgauge.usersuites.executed import toolbox
 from callgauge.usersuites.executed.toolbox import Outcome, Program, ToolFailure
@@ -34,46 +33,33 @@ class Functions(Program):
 
     @contextlib.asynccontextmanager
     async def _connect(self, scratch: str, seconds: float) -> AsyncIterator["_Host"]:
-        with toolbox.error_log() as log:
-            process = await asyncio.create_subprocess_exec(
-                *tethered(sys.executable, "-BP", _HOST, str(self._file), grace=_GRACE_SECONDS),
-                stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                stderr=log,
-                cwd=self.folder,
-                env=os.environ | {toolbox.SCRATCH: scratch},
-                limit=_LONGEST_LINE,
-                start_new_session=True,  # So that Ctrl-C misses it.
-            )
+        async with await Child.start(
+            *tethered(sys.executable, "-BP", _HOST, str(self._file), grace=_GRACE_SECONDS),
+            grace=3 * _GRACE_SECONDS,
+            cleans_up=True,
+            cwd=self.folder,
+            env=os.environ | {toolbox.SCRATCH: scratch},
+            limit=_LONGEST_LINE,
+        ) as child:
+            name = self._file.name
             try:
-                host = _Host(process, log)
-                await host.start(self._file.name, seconds)
-                yield host
-            finally:
-                await _end(process)
+                tools = (await _answer(child, name, seconds))["tools"]
+            except TimeoutError:
+                raise ToolFailure(f"{name} did not load within {seconds:g} seconds.") from None
+            yield _Host(child, tools)
 
 
 class _Host:
-    def __init__(self, process: asyncio.subprocess.Process, log: TextIO) -> None:
-        assert process.stdin and process.stdout
-        self._process, self._log = process, log
-        self._input, self._output = process.stdin, process.stdout
-
-    async def start(self, name: str, seconds: float) -> None:
-        try:
-            async with asyncio.timeout(seconds):
-                self._tools: list[Json] = (await self._answer(name))["tools"]
-        except TimeoutError:
-            raise ToolFailure(f"{name} did not load within {seconds:g} seconds.") from None
+    def __init__(self, child: Child, tools: list[Json]) -> None:
+        self._child, self._tools = child, tools
 
     async def tools(self) -> list[Json]:
         return self._tools
 
     async def call(self, call: Call) -> Outcome:
-        if not self._input.is_closing():
-            self._input.write(json.dumps([call.name, call.arguments]).encode() + b"\n")
+        self._child.send([call.name, call.arguments])
         try:
-            answer = await self._answer(f"The tool {code(call.name)}")
+            answer = await _answer(self._child, f"The tool {code(call.name)}")
         except ValueError:
             raise toolbox.too_long(call.name) from None
         if "refusal" in answer:
@@ -83,21 +69,13 @@ class _Host:
             value if type(value) is str else json.dumps(value, ensure_ascii=False), value
         )
 
-    async def _answer(self, who: str) -> Any:
-        if not (line := await self._output.readline()).endswith(b"\n"):
-            status = await self._process.wait()
-            words = toolbox.last_words(self._log)
-            raise ToolFailure(f"{who} ended its process, with status {status}.{words}")
-        if "failure" in (answer := jsontext.decode(line)):
-            raise ToolFailure(f"{who} {answer['failure']}")
-        return answer
 
-
-async def _end(process: asyncio.subprocess.Process) -> None:
-    assert process.stdin
-    process.stdin.close()
+async def _answer(child: Child, who: str, seconds: float | None = None) -> Any:
     try:
-        await asyncio.wait_for(process.wait(), 3 * _GRACE_SECONDS)
-    except TimeoutError:  # Where there is no tether, or if nobody reads the end of a flood.
-        with contextlib.suppress(ProcessLookupError):
-            process.terminate()
+        answer = await child.receive(seconds)
+    except Died as death:
+        words = toolbox.last_words(child.log)
+        raise ToolFailure(f"{who} ended its process, with status {death.status}.{words}") from None
+    if "failure" in answer:
+        raise ToolFailure(f"{who} {answer['failure']}")
+    return answer

@@ -8,14 +8,15 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
-from typing import Any, Protocol, TextIO, cast
+from typing import IO, Any, Protocol
 
 from msgspec import Struct
 
 from callgauge.calls import Call
 from callgauge.core.errors import CallgaugeError
 from callgauge.core.jsontext import Json
-from callgauge.core.text import code, shorten
+from callgauge.core.text import code
+from callgauge.system.child import last_error
 
 SCRATCH = "CALLGAUGE_SCRATCH"
 MAX_RESULT_CHARACTERS = 1_000_000
@@ -130,15 +131,5 @@ def expand(text: str, scratch: str) -> str:
     return re.sub(r"\$\{(\w+)\}", value, text)
 
 
-def error_log() -> TextIO:
-    """Where a program's own output goes, to be quoted if it dies."""
-    return cast(TextIO, tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace"))
-
-
-def last_words(log: TextIO) -> str:
-    log.seek(max(log.seek(0, os.SEEK_END) - 4000, 0))
-    lines = log.read().strip().splitlines()
-    # An SDK wraps the exception that says why in one of its own.
-    raised = [line for line in lines if re.match(r"\s*[\w.]*(Error|Exception): ", line)]
-    telling = [line for line in raised if "ToolError" not in line] or lines
-    return f" Its last words: {shorten(telling[-1].strip(), 300)}" if lines else ""
+def last_words(log: IO[str]) -> str:
+    return f" Its last words: {line}" if (line := last_error(log)) else ""
