@@ -2,12 +2,10 @@
 
 import asyncio
 import functools
-import json
 import os
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, nullcontext, suppress
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
-from subprocess import PIPE
 from typing import Any
 
 import msgspec
@@ -15,11 +13,11 @@ from msgspec import Struct
 
 from callgauge.core.errors import CallgaugeError, RequestError
 from callgauge.core.services import service
-from callgauge.core.text import shorten
 from callgauge.sandbox.shell.backend import Backend, Limits
+from callgauge.system.child import Child, Died, last_error
 
-_PROGRAM = ("/usr/bin/python3", "-ISc", "exec(bytes.fromhex(input()))")
-"""The supervisor's code comes through its input, so that no file or process list shows it."""
+_PROGRAM = ("/usr/bin/python3", "-ISc", "exec(bytes.fromhex(input()[1:-1]))")
+"""The supervisor's code comes in as a JSON string, so that no file or process list shows it."""
 _PATIENCE = 60
 """How many seconds a busy machine may add, before the sandbox itself counts as stuck."""
 
@@ -42,8 +40,8 @@ class _Answer(Struct, frozen=True):
 
 
 class Sandbox:
-    def __init__(self, backend: Backend, process: asyncio.subprocess.Process, limits: Limits):
-        self._backend, self._process, self._limits = backend, process, limits
+    def __init__(self, backend: Backend, child: Child, limits: Limits) -> None:
+        self._backend, self._child, self._limits = backend, child, limits
 
     async def run(
         self, command: Sequence[str], with_errors: bool = False, seconds: float | None = None
@@ -57,10 +55,10 @@ class Sandbox:
 
     async def _ask(self, request: dict[str, Any], seconds: float | None) -> Outcome:
         seconds = seconds or self._limits.seconds
-        line = json.dumps(request | {"seconds": seconds, "output": self._limits.output})
+        request |= {"seconds": seconds, "output": self._limits.output}
         try:
             async with await service(_turns):
-                answer = msgspec.json.decode(await self.exchange(line, seconds), type=_Answer)
+                answer = msgspec.convert(await self.exchange(request, seconds), _Answer)
             output = bytes.fromhex(answer.output)
         except ValueError:
             raise Broken("the sandbox's supervisor was tampered with") from None
@@ -68,48 +66,29 @@ class Sandbox:
             raise Broken(answer.trouble)
         return Outcome(output, None if answer.is_late else answer.status)
 
-    async def exchange(self, line: str, seconds: float = 0) -> bytes:
-        process = self._process
-        assert process.stdin and process.stdout and process.stderr
+    async def exchange(self, message: object, seconds: float = 0) -> Any:
+        self._child.send(message)
         try:
-            async with asyncio.timeout(seconds + _PATIENCE):
-                if process.returncode is None and not process.stdin.is_closing():
-                    process.stdin.write(f"{line}\n".encode())
-                if answer := await process.stdout.readline():
-                    return answer
-                status, complaint = await process.wait(), await process.stderr.read()
+            return await self._child.receive(seconds + _PATIENCE)
         except TimeoutError:
             raise RequestError("The sandbox does not answer. Is the machine overloaded?") from None
-        if limit := self._backend.breach(status):
-            raise Broken(f"the sandbox went over its limit on {limit}")
-        reason = shorten(complaint.decode(errors="replace").strip()) or f"status {status}"
-        raise RequestError(f"The sandbox ({self._backend.name}) has stopped: {reason}")
+        except Died as death:
+            if limit := self._backend.breach(death.status):
+                raise Broken(f"the sandbox went over its limit on {limit}") from None
+            why = last_error(self._child.log, "(?i)error") or f"status {death.status}"
+            raise RequestError(f"The sandbox ({self._backend.name}) has stopped: {why}") from None
 
 
 @asynccontextmanager
 async def open_sandbox(backend: Backend, limits: Limits) -> AsyncIterator[Sandbox]:
     """A fresh one, from a built image. When this is left, none of its processes is."""
-    async with backend.command(_PROGRAM, limits) as command:
-        # In a session of its own, it does not get the terminal's Ctrl-C and lose its verdict.
-        process = await asyncio.create_subprocess_exec(
-            *command,
-            stdin=PIPE,
-            stdout=PIPE,
-            stderr=PIPE,
-            start_new_session=True,
-            limit=2 * limits.output + 1024,
-        )
-        assert process.stdin
-        try:
-            sandbox = Sandbox(backend, process, limits)
-            await sandbox.exchange(_supervisor())
-            yield sandbox
-        finally:
-            process.stdin.close()
-            with suppress(ProcessLookupError):
-                process.terminate()
-            with suppress(TimeoutError):
-                await asyncio.wait_for(process.wait(), 10)
+    async with (
+        backend.command(_PROGRAM, limits) as command,
+        await Child.start(*command, cleans_up=True, limit=2 * limits.output + 1024) as child,
+    ):
+        sandbox = Sandbox(backend, child, limits)
+        await sandbox.exchange(_supervisor())
+        yield sandbox
 
 
 def _turns() -> nullcontext[asyncio.Semaphore]:
