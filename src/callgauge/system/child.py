@@ -12,7 +12,6 @@ import signal
 import sys
 import tempfile
 from contextlib import suppress
-from pathlib import Path
 from subprocess import PIPE
 from typing import IO, Any, Self
 
@@ -42,7 +41,7 @@ class Child:
 
     @classmethod
     async def start(
-        cls, *command: str | Path, grace: float = 0, cleans_up: bool = False, **options: Any
+        cls, *command: str, grace: float = 0, cleans_up: bool = False, **options: Any
     ) -> Self:
         """At the end it gets `grace` seconds to exit by itself. `options` are asyncio's.
 

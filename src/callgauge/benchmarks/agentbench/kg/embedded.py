@@ -7,13 +7,12 @@ import asyncio
 import functools
 import gzip
 import hashlib
-import json
 import logging
 import shutil
 import sys
 import zlib
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import IO, cast
 
@@ -21,6 +20,7 @@ from callgauge.core.errors import InputError, RequestError
 from callgauge.core.services import service
 from callgauge.core.text import shorten
 from callgauge.sources import cached
+from callgauge.system.child import Child, Died
 
 log = logging.getLogger(__name__)
 
@@ -81,15 +81,17 @@ async def select(file: Path, query: str) -> list[str]:
 
 class _Store:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self._command = (sys.executable, "-P", str(_PROGRAM), str(folder), str(SECONDS))
         self._turn = asyncio.Lock()
-        self._child: asyncio.subprocess.Process | None = None
+        self._child: Child | None = None
 
     async def select(self, query: str) -> list[str]:
         async with self._turn:
             try:
-                values: list[str] = json.loads(await self._exchange(json.dumps(query)))
-            except (OSError, ValueError):
+                self._child = self._child or await Child.start(*self._command, limit=1 << 30)
+                self._child.send(query)
+                values: list[str] = await self._child.receive()
+            except (OSError, ValueError, Died):
                 await self.stop()
                 raise RequestError(
                     f"The embedded Freebase failed on a query, or took over {SECONDS:g} seconds."
@@ -99,26 +101,10 @@ class _Store:
                 raise
         return values
 
-    async def _exchange(self, line: str) -> bytes:
-        pipe = asyncio.subprocess.PIPE
-        self._child = child = self._child or await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", _PROGRAM, self._folder, str(SECONDS)),
-            stdin=pipe,
-            stdout=pipe,
-            stderr=asyncio.subprocess.DEVNULL,
-            limit=1 << 30,
-            start_new_session=True,  # Ctrl-C is for the run, which stops in order.
-        )
-        assert child.stdin and child.stdout
-        child.stdin.write(f"{line}\n".encode())
-        return await child.stdout.readline()
-
     async def stop(self) -> None:
         child, self._child = self._child, None
         if child:
-            with suppress(ProcessLookupError):
-                child.kill()
-            await child.communicate()
+            await child.close()
 
 
 @asynccontextmanager
