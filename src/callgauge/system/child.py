@@ -1,7 +1,7 @@
 """Starting a child process, talking to it in lines of JSON, and ending it.
 
-Every child must end when its input closes, so that none outlives a run that is killed. `tether.py`
-sees to that for programs that are not ours.
+Every child must end when its connection to the run closes, so that none outlives a run that is
+killed. `tether.py` sees to that for programs that are not ours.
 """
 
 import asyncio

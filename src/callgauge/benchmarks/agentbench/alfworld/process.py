@@ -16,6 +16,7 @@ from msgspec import Struct
 from callgauge.core.errors import CallgaugeError, InputError
 from callgauge.core.extras import how_to_install
 from callgauge.core.services import service
+from callgauge.system.child import Child, last_error
 
 _DIED = "ALFWorld's process died. The machine may be short of memory."
 
@@ -68,25 +69,15 @@ async def _worker() -> AsyncIterator[socket.socket]:
         "OPENBLAS_NUM_THREADS": "1",  # A process that forks should have no threads.
         "ALFWORLD_DATA": tempfile.gettempdir(),  # Unused, but created if it does not exist.
     }
-    with control, tempfile.TemporaryFile() as log:
-        with theirs:
-            process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", f"{__package__}.worker", str(theirs.fileno())),
-                stdin=DEVNULL,
-                stdout=DEVNULL,
-                stderr=log,
-                env=os.environ | settings,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
-            )
-        try:
+    command = (sys.executable, "-P", "-m", f"{__package__}.worker", str(theirs.fileno()))
+    with theirs:
+        child = await Child.start(
+            *command, grace=5, stdout=DEVNULL, env=os.environ | settings, pass_fds=[theirs.fileno()]
+        )
+    async with child:
+        with control:  # Closing it ends the worker and its games.
             control.setblocking(False)
             if not await asyncio.get_running_loop().sock_recv(control, 1):
-                log.seek(0)
-                complaint = log.read().decode(errors="replace").strip().rpartition("\n")[2]
-                cause = complaint or "it stopped without a message"
+                cause = last_error(child.log) or "it stopped without a message"
                 raise InputError(f"ALFWorld does not start: {cause}. {how_to_install('alfworld')}")
             yield control
-        finally:
-            control.close()
-            await process.wait()
