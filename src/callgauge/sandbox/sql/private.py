@@ -10,8 +10,7 @@ import tempfile
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
-from subprocess import PIPE, STDOUT
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -19,6 +18,7 @@ from callgauge.core.errors import FatalRequestError, InputError, RequestError
 from callgauge.core.services import service
 from callgauge.sandbox.sql.engine import Database, Table
 from callgauge.sandbox.sql.remote import short_version
+from callgauge.system.child import Child, error_log, last_error
 from callgauge.system.tether import tethered
 
 if TYPE_CHECKING:
@@ -75,18 +75,18 @@ def _version(program: str) -> str:
 async def serve(program: str) -> AsyncIterator["Server"]:
     from callgauge.sandbox.sql.mysql import Server
 
-    with _scratch() as folder, tempfile.TemporaryFile() as log:
+    with _scratch() as folder:
         user = () if os.geteuid() else ("--user=nobody",)
         common = ("--no-defaults", *user, f"--datadir={folder}/data", f"--tmpdir={folder}", *_QUICK)
-        async with _started(_initializer(program, common), folder, log) as process:
-            if await process.wait():
-                raise _failure(program, log)
+        async with await _start(_initializer(program, common), folder) as child:
+            if await child.wait():
+                raise _failure(program, child)
         places = (f"--socket={folder}/socket", f"--secure-file-priv={folder}/data")
         server = Server({"unix_socket": f"{folder}/socket", "user": "root"}, _version(program))
         command = [program, *common, *places, *_CLOSED]
-        async with _started(command, folder, log) as process:
-            if not await _comes_up(server, process):
-                raise _failure(program, log)
+        async with await _start(command, folder) as child:
+            if not await _comes_up(server, child):
+                raise _failure(program, child)
             yield server
 
 
@@ -101,10 +101,10 @@ def _initializer(program: str, options: tuple[str, ...]) -> list[str]:
     return [script, *options, *plain]
 
 
-async def _comes_up(server: "Server", process: asyncio.subprocess.Process) -> bool:
+async def _comes_up(server: "Server", child: Child) -> bool:
     with suppress(TimeoutError):
         async with asyncio.timeout(_START_SECONDS):
-            while process.returncode is None:
+            while child.is_alive:
                 with suppress(RequestError):
                     await server.administer("SELECT 1")
                     return True
@@ -112,33 +112,18 @@ async def _comes_up(server: "Server", process: asyncio.subprocess.Process) -> bo
     return False
 
 
-def _failure(program: str, log: IO[bytes]) -> FatalRequestError:
-    log.seek(0)
-    lines = log.read().decode(errors="replace").strip().splitlines() or ["it said nothing"]
-    complaint = next((line for line in lines if "error" in line.lower()), lines[-1]).strip()
+def _failure(program: str, child: Child) -> FatalRequestError:
+    complaint = last_error(child.log, "(?i)error") or "it said nothing"
     return FatalRequestError(
         f"{program} does not start: {complaint}. CALLGAUGE_DATABASE can name another server."
     )
 
 
-@asynccontextmanager
-async def _started(
-    command: list[str], folder: Path, log: IO[bytes]
-) -> AsyncIterator[asyncio.subprocess.Process]:
-    process = await asyncio.create_subprocess_exec(
-        *tethered(*command),
-        stdin=PIPE,
-        stdout=log,
-        stderr=STDOUT,
-        cwd=folder,
-        start_new_session=True,
+async def _start(command: list[str], folder: Path) -> Child:
+    log = error_log()
+    return await Child.start(
+        *tethered(*command), cleans_up=True, stdout=log, stderr=log, cwd=folder
     )
-    assert process.stdin
-    try:
-        yield process
-    finally:
-        process.stdin.close()
-        await process.wait()
 
 
 @contextmanager
