@@ -11,12 +11,12 @@ import shutil
 import sys
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from subprocess import PIPE
+from contextlib import AsyncExitStack, asynccontextmanager
 
 from distributed import Scheduler, Worker
 
 from callgauge.core.errors import InputError
+from callgauge.system.child import Child
 
 _LOOPBACK = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
 
@@ -25,47 +25,35 @@ _LOOPBACK = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.
 async def local_cluster(size: int) -> AsyncIterator[str]:
     """Gives the scheduler's address, once all of its workers are there."""
     async with Scheduler(port=0, **_LOOPBACK) as scheduler, AsyncExitStack() as stack:
-        workers = [await stack.enter_async_context(_worker(scheduler.address)) for _ in range(size)]
+        address = scheduler.address
+        workers = [await stack.enter_async_context(await _start(address)) for _ in range(size)]
         while len(scheduler.workers) < size:
-            if any(worker.returncode is not None for worker in workers):
+            if not all(worker.is_alive for worker in workers):
                 raise InputError("A local worker does not start. CALLGAUGE_DEBUG=1 shows why.")
             await asyncio.sleep(0.02)
-        restarters = [asyncio.create_task(_replace(one, scheduler.address)) for one in workers]
+        restarters = [asyncio.create_task(_replace(one, address)) for one in workers]
         try:
-            yield scheduler.address
+            yield address
         finally:
             for restarter in restarters:
                 restarter.cancel()
             await asyncio.wait(restarters)
 
 
-async def _replace(worker: asyncio.subprocess.Process, scheduler: str) -> None:
-    await worker.wait()
+async def _replace(worker: Child, scheduler: str) -> None:
+    async with worker:
+        await worker.wait()
     while True:
-        async with _worker(scheduler) as successor:
+        async with await _start(scheduler) as successor:
             await successor.wait()
         await asyncio.sleep(1)
 
 
-@asynccontextmanager
-async def _worker(scheduler: str) -> AsyncIterator[asyncio.subprocess.Process]:
+async def _start(scheduler: str) -> Child:
     # The same modules must be found there, third-party benchmarks among them.
     settings = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-    process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", __name__, scheduler),
-        stdin=PIPE,
-        env=settings,
-        start_new_session=True,
-    )
-    assert process.stdin
-    try:
-        yield process
-    finally:
-        process.stdin.close()
-        with suppress(TimeoutError):
-            await asyncio.wait_for(process.wait(), 5)
-        with suppress(ProcessLookupError):
-            process.kill()
+    command = (sys.executable, "-P", "-m", __name__, scheduler)
+    return await Child.start(*command, grace=5, stdout=None, stderr=None, env=settings)
 
 
 async def _work(scheduler: str) -> None:
