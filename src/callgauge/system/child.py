@@ -13,7 +13,7 @@ import sys
 import tempfile
 from contextlib import suppress
 from subprocess import PIPE
-from typing import IO, Any, Self
+from typing import Any, Self, TextIO, cast
 
 from callgauge.core import jsontext
 from callgauge.core.text import shorten
@@ -110,12 +110,12 @@ class Child:
             await asyncio.wait_for(self._process.communicate(), _EXIT_SECONDS)
 
 
-def error_log() -> IO[str]:
+def error_log() -> TextIO:
     """Where a program's own output goes, to be quoted if it dies."""
-    return tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace")
+    return cast(TextIO, tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace"))
 
 
-def last_error(log: IO[str], cue: str = "") -> str:
+def last_error(log: TextIO, cue: str = "") -> str:
     """The line that best says why a program died: its last exception, or else its last line.
 
     A native program states the cause before its effects. For one of those, the first line that

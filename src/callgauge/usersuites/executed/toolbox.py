@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
-from typing import IO, Any, Protocol
+from typing import Any, Protocol, TextIO
 
 from msgspec import Struct
 
@@ -131,5 +131,5 @@ def expand(text: str, scratch: str) -> str:
     return re.sub(r"\$\{(\w+)\}", value, text)
 
 
-def last_words(log: IO[str]) -> str:
+def last_words(log: TextIO) -> str:
     return f" Its last words: {line}" if (line := last_error(log)) else ""
