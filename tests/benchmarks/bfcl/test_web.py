@@ -104,7 +104,7 @@ def test_searxng_gives_results_with_or_without_snippets(browse, site, suite):
 
 @pytest.mark.parametrize("body", ["<html>", {}, {"results": [], "unresponsive_engines": ["a"]}])
 def test_a_broken_backend_gives_no_score(browse, site, monkeypatch, body):
-    monkeypatch.setattr(search, "WAITS", ())
+    monkeypatch.setattr("callgauge.system.retry.WAITS", ())
     site.script(body)
     episode = browse(("search_engine_query", {"keywords": "tea"}))
     assert episode.verdict is None
@@ -114,7 +114,7 @@ def test_a_broken_backend_gives_no_score(browse, site, monkeypatch, body):
 def test_serpapi_is_retried_and_its_key_is_never_stored(browse, site, monkeypatch, runs):
     monkeypatch.setenv("SERPAPI_API_KEY", KEY)
     monkeypatch.setattr(search, "SERPAPI_URL", f"{site.origin}/search")
-    monkeypatch.setattr(search, "WAITS", (0, 0))
+    monkeypatch.setattr("callgauge.system.retry.WAITS", (0, 0))
     found = {"organic_results": [{"title": "t", "link": "l", "snippet": "s"}], "key": KEY}
     site.script(Answer("", 429), found, Answer({"error": f"{KEY} is wrong"}, 401))
     call = ("search_engine_query", {"keywords": "tea"})

@@ -13,7 +13,7 @@ def cache(tmp_path_factory):
 def _own_freebase(mirror, monkeypatch, cache, request):
     pytest.importorskip("pyoxigraph", reason="needs the extra `agentbench`")
     monkeypatch.delenv("CALLGAUGE_FREEBASE", raising=False)
-    monkeypatch.setattr(endpoint, "WAITS", (0.001, 0.001))
+    monkeypatch.setattr("callgauge.system.retry.WAITS", (0.001, 0.001))
     endpoint.shortfall.cache_clear()  # Ports are used again.
     if not request.node.get_closest_marker("slow"):  # The embedded model is in the usual one.
         monkeypatch.setenv("CALLGAUGE_CACHE", str(cache))

@@ -16,11 +16,9 @@ from callgauge.benchmarks.agentbench.kg.sparql import iri
 from callgauge.core.errors import FatalRequestError, InputError, RequestError
 from callgauge.core.services import service
 from callgauge.models.access import is_loopback
-from callgauge.models.transient import TransientError
+from callgauge.system.retry import Transient, retried
 
 SECONDS = 300.0
-WAITS = (1.0, 4.0, 16.0)
-"""Before each further attempt."""
 AT_ONCE = 32
 """Upstream's number of episodes."""
 ENOUGH_TYPES = 10_000_000
@@ -41,12 +39,7 @@ class _Answer(Struct):
 
 async def select(url: str, query: str, setting: str) -> list[str]:
     session = await service(_session, url)
-    for wait in WAITS:
-        try:
-            return await _ask(session, url, query, setting)
-        except TransientError:
-            await asyncio.sleep(wait)
-    return await _ask(session, url, query, setting)
+    return await retried(lambda: _ask(session, url, query, setting))
 
 
 @functools.cache
@@ -88,9 +81,9 @@ async def _ask(session: aiohttp.ClientSession, url: str, query: str, setting: st
     except aiohttp.SocketTimeoutError:
         raise RequestError(f"{who} did not answer in {SECONDS:g} seconds.") from None
     except (aiohttp.ClientError, OSError, ValueError) as error:
-        raise TransientError(f"{who} cannot be reached ({type(error).__name__}). {cure}") from None
+        raise Transient(f"{who} cannot be reached ({type(error).__name__}). {cure}") from None
     if status == 429 or status >= 500:
-        raise TransientError(f"{who} answers HTTP {status}. {cure}")
+        raise Transient(f"{who} answers HTTP {status}. {cure}")
     # Virtuoso may answer with what it has found when its time is up.
     if status == 206 or response.headers.get("X-SQL-State") == "S1TAT":
         raise RequestError(f"{who} gave only a part of an answer. Raise its time limit.")

@@ -1,37 +1,26 @@
 """The search backends. A failure is not the agent's, so it leaves the episode without a score."""
 
-import asyncio
 from typing import Any
 
 import aiohttp
 
 from callgauge.benchmarks.bfcl.agentic.suites import SERPAPI, SERPAPI_KEY
 from callgauge.core import jsontext
-from callgauge.core.errors import FatalRequestError, RequestError
+from callgauge.core.errors import FatalRequestError
 from callgauge.models.access import is_loopback, variable
+from callgauge.system.retry import Transient, retried
 
 SERPAPI_URL = "https://serpapi.com/search"
 SECONDS = 60.0
-WAITS = (1.0, 4.0, 16.0)
-"""Before each further attempt."""
 
 Hit = dict[str, str]
-
-
-class _Passing(RequestError):
-    """A failure that asking again may cure."""
 
 
 async def find(backend: str, keywords: str, region: str) -> list[Hit]:
     if not keywords.strip():
         return []
     ask = _serpapi if backend == SERPAPI else _searxng
-    for wait in WAITS:
-        try:
-            return await ask(backend, keywords, region)
-        except _Passing:
-            await asyncio.sleep(wait)
-    return await ask(backend, keywords, region)
+    return await retried(lambda: ask(backend, keywords, region))
 
 
 async def _serpapi(_: str, keywords: str, region: str) -> list[Hit]:
@@ -53,7 +42,7 @@ async def _searxng(server: str, keywords: str, region: str) -> list[Hit]:
         raise FatalRequestError(f"{base} does not answer as SearXNG does. {cure}")
     hits = _hits(jsontext.dig(body, "results"), "url", "content")
     if not hits and jsontext.dig(body, "unresponsive_engines"):
-        raise _Passing("SearXNG found nothing, because its engines do not answer.")
+        raise Transient("SearXNG found nothing, because its engines do not answer.")
     return hits
 
 
@@ -67,11 +56,11 @@ async def _get(name: str, url: str, query: dict[str, str], cure: str) -> Any:
         ):
             status, content = response.status, await response.read()
     except (aiohttp.ClientError, OSError) as error:
-        raise _Passing(f"{name} cannot be reached ({type(error).__name__}).") from None
+        raise Transient(f"{name} cannot be reached ({type(error).__name__}).") from None
     if status in (400, 414):  # The agent's own query is at fault, such as an unknown region.
         return None
     if status == 429 or status >= 500:
-        raise _Passing(f"{name} answers HTTP {status}. Check its limits.")
+        raise Transient(f"{name} answers HTTP {status}. Check its limits.")
     if status != 200:
         raise FatalRequestError(f"{name} answers HTTP {status}. {cure}")
     try:

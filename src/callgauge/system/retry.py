@@ -1,0 +1,25 @@
+"""Asking a side service, such as a search engine, again. Models have their own, patient rules."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from callgauge.core.errors import RequestError
+
+T = TypeVar("T")
+
+WAITS = (1.0, 4.0, 16.0)
+"""Before each further attempt."""
+
+
+class Transient(RequestError):
+    """A failure that asking again may cure."""
+
+
+async def retried(ask: Callable[[], Awaitable[T]]) -> T:
+    for wait in WAITS:
+        try:
+            return await ask()
+        except Transient:
+            await asyncio.sleep(wait)
+    return await ask()
