@@ -1,8 +1,6 @@
 """A user's file as a suite."""
 
-import asyncio
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from callgauge.core.chat import Mode, Role
@@ -10,6 +8,7 @@ from callgauge.core.environment import Context, Environment
 from callgauge.core.errors import InputError
 from callgauge.core.jsontext import Json
 from callgauge.core.suite import Script, Suite, Task, content_hash
+from callgauge.system.sync import drive
 from callgauge.usersuites import gold
 from callgauge.usersuites.environment import Dialogue
 from callgauge.usersuites.executed.toolbox import Program, ToolFailure
@@ -78,8 +77,7 @@ def served_tools(file: SuiteFile, allow_code: bool) -> list[Json] | None:
     if need := program.lacks():
         raise InputError(f"{path} cannot run. {need}")
     try:
-        with ThreadPoolExecutor(1) as pool:  # A notebook's thread has an event loop already.
-            return pool.submit(asyncio.run, _list_tools(program)).result()
+        return drive(_list_tools(program))
     except ToolFailure as error:
         raise InputError(f"{path}: {error}") from None
 

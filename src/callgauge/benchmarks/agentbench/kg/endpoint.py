@@ -4,9 +4,7 @@ The URL may hold a secret, so no message repeats what the client or the server s
 is the name under which the user gave it.
 """
 
-import asyncio
 import functools
-from concurrent.futures import ThreadPoolExecutor
 
 import aiohttp
 import msgspec
@@ -17,6 +15,7 @@ from callgauge.core.errors import FatalRequestError, InputError, RequestError
 from callgauge.core.services import service
 from callgauge.models.access import is_loopback
 from callgauge.system.retry import Transient, retried
+from callgauge.system.sync import drive
 
 SECONDS = 300.0
 AT_ONCE = 32
@@ -45,8 +44,7 @@ async def select(url: str, query: str, setting: str) -> list[str]:
 @functools.cache
 def shortfall(url: str, setting: str) -> str | None:
     """Words for what the endpoint holds, unless that is enough to be all of Freebase."""
-    with ThreadPoolExecutor(1) as thread:  # The caller's may be running an event loop.
-        return thread.submit(asyncio.run, _measure(url, setting)).result()
+    return drive(_measure(url, setting))
 
 
 async def _measure(url: str, setting: str) -> str | None:
