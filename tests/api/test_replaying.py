@@ -92,7 +92,7 @@ def test_files_as_people_save_them(file, content):
     [
         ("{'id': 1}", "not JSON"),
         ("[" * 99_999, "not JSON"),
-        ([YES], "not a JSON object"),
+        ([[YES]], "not a JSON object"),
         ({"suite": "toy/few", "mode": "fc", "replies": []}, "field `task` is missing"),
         (YES | {"mode": "native"}, "field `mode`: expected `fc` or `prompt`"),
         (YES | {"suite": "toy/fwe"}, "field `suite`: Unknown suite 'toy/fwe'. Nearest: toy/few"),

@@ -6,133 +6,136 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from callgauge.core import jsontext
 from callgauge.core.errors import InputError
 
+CHUNK = 2**20
 # Files that were joined with `cat` have a byte order mark at each seam.
-_GAP = re.compile(r"[\s\ufeff]*")
+_TOKEN = re.compile(r"[^\s\ufeff]")
 _PLAIN = json.JSONDecoder()
+_MARGIN = 16
+"""A value that is cut at a chunk's end fails, or passes for a number, within this of the end."""
 
 
-@contextmanager
-def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
+def read_chunks(path: Path) -> Iterator[str]:
     """A failure to read, at the start or later, is an `InputError`."""
+    line = 1
     try:
-        with _unpacked(path) as (stream, encoding), io.TextIOWrapper(stream, encoding) as text:
-            yield text
-    except UnicodeError as error:
-        where = f", at line {line}" if (line := _undecodable_line(path)) else ""
-        raise InputError(f"{path} is not UTF-8 text{where}. Save it as UTF-8.") from error
+        with path.open("rb") as raw:
+            stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
+            inner = codecs.getincrementaldecoder(json.detect_encoding(stream.peek(4)[:4]))()
+            decoder = io.IncrementalNewlineDecoder(inner, translate=True)
+            while data := stream.read(CHUNK):
+                yield (text := decoder.decode(data))
+                line += text.count("\n")
+            yield decoder.decode(b"", final=True)
+    except UnicodeDecodeError as error:
+        line += error.object[: error.start].decode(error.encoding, "replace").count("\n")
+        raise InputError(f"{path} is not UTF-8 text, at line {line}. Save it as UTF-8.") from error
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or f"the gzip data is damaged ({error})"
         raise InputError(f"Cannot read {path}: {cause}.") from error
 
 
-@contextmanager
-def _unpacked(path: Path) -> Iterator[tuple[Any, str]]:
-    with path.open("rb") as raw:
-        stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
-        yield stream, json.detect_encoding(stream.peek(4)[:4])
-
-
-def _undecodable_line(path: Path) -> int | None:
-    """By reading it again, which a pipe does not allow."""
-    if not path.is_file():
-        return None
-    line = 1
-    with suppress(OSError, EOFError, zlib.error), _unpacked(path) as (stream, encoding):
-        decoder = codecs.getincrementaldecoder(encoding)()
-        try:
-            while chunk := stream.read1(2**16):
-                line += decoder.decode(chunk).count("\n")
-            decoder.decode(b"", final=True)
-        except UnicodeDecodeError as error:
-            return line + error.object[: error.start].decode(error.encoding, "replace").count("\n")
-    return None
-
-
 def read_text(path: Path, limit: int | None = None) -> str:
-    with open_text(path) as stream:
-        text = stream.read(-1 if limit is None else limit + 1)
-    if limit is not None and len(text) > limit:
-        raise InputError(f"{path} has more than {limit:,} characters, which is the limit.")
-    return text
+    chunks, size = [], 0
+    for chunk in read_chunks(path):
+        if limit is not None and (size := size + len(chunk)) > limit:
+            raise InputError(f"{path} has more than {limit:,} characters, which is the limit.")
+        chunks.append(chunk)
+    return "".join(chunks)
 
 
 def read_records(path: Path) -> Iterator[tuple[int, Any]]:
-    """Each JSON value with its line: one a line, spread over several, or the items of an array.
+    """Each JSON value with its line."""
+    for line, source, value in split_json(read_chunks(path), path):
+        yield line, storable(source, value)
 
-    As long as there is one a line, the file is streamed.
-    """
-    with open_text(path) as stream:
-        is_first = True
-        for number, line in enumerate(stream, 1):
-            if not (text := line.lstrip("\ufeff").strip()):
-                continue
-            try:
-                value = None if is_first and text.startswith("[") else jsontext.decode(text)
-            except (ValueError, RecursionError):
-                value = None
-            if value is None:
-                rest = line + stream.read()
-                yield from ((n, one) for n, _, one in split_json(rest, path, first_line=number))
-                return
-            yield number, value
-            is_first = False
+
+def storable(source: str, value: Any) -> Any:
+    """Half a character can only be written as an escape, and cannot be stored. It becomes "?"."""
+    if "\\ud" not in source and "\\uD" not in source:
+        return value
+    return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
 
 
 def split_json(
-    text: str, path: Path, decoder: json.JSONDecoder | None = None, first_line: int = 1
+    chunks: Iterable[str], path: Path, decoder: json.JSONDecoder = _PLAIN, brackets: str = "[]"
 ) -> Iterator[tuple[int, str, Any]]:
-    """The line, the text and the value of each record."""
-    line, counted = first_line, 0
+    """The line, the text and the value of each record, in little memory.
+
+    Records stand one a line, are spread over several, or are the items of an array. With the
+    brackets `{}`, they are an object's keys and values in turns.
+    """
+    window, separators = _Window(chunks), "," if brackets == "[]" else ",:"
     try:
-        for start, end, value in _records(text, decoder or _PLAIN):
-            line, counted = line + text.count("\n", counted, start), start
-            source = text[start:end]
-            # Half a character can only be written as an escape, and cannot be stored.
-            is_suspect = "\\ud" in source or "\\uD" in source
-            yield line, source, jsontext.decode(source) if is_suspect else value
+        while window.next_token() < len(window.text):
+            if not window.skip(brackets[0]):
+                yield window.record(decoder)
+                continue
+            while not window.skip(brackets[1]):
+                yield window.record(decoder)
+                at = window.next_token()
+                if not (window.text.startswith(brackets[1], at) or window.skip(separators)):
+                    raise json.JSONDecodeError("Expecting ',' delimiter", window.text, at)
     except json.JSONDecodeError as error:
-        place = json.JSONDecodeError(error.msg, text, _blamed(text, error.pos))
-        raise InputError(
-            f"{path}, line {place.lineno + first_line - 1}: "
-            f"not JSON ({place.msg.removesuffix(' at')}, column {place.colno})."
-        ) from None
+        # A line that was cut short is only noticed where the next record, or the file's end, is.
+        is_next = error.pos == len(error.doc) or error.doc.startswith("\n{", error.pos - 1)
+        window.move_to(len(error.doc[: error.pos].rstrip()) if is_next else error.pos)
+        cause = f"{error.msg.removesuffix(' at')}, column {window.column}"
+        raise InputError(f"{path}, line {window.line}: not JSON ({cause}).") from None
 
 
-def _blamed(text: str, position: int) -> int:
-    """A line that was cut short is only noticed where the next record, or the file's end, is."""
-    is_next = position == len(text) or text.startswith("\n{", position - 1)
-    return len(text[:position].rstrip()) if is_next else position
+class _Window:
+    """The part of a long text that is being read."""
 
+    def __init__(self, chunks: Iterable[str]) -> None:
+        self._chunks, self.text, self._at = filter(None, chunks), "", 0
+        self.line = self.column = 1
 
-def _records(text: str, decoder: json.JSONDecoder) -> Iterator[tuple[int, int, Any]]:
-    def skip(position: int) -> int:
-        gap = _GAP.match(text, position)
-        return gap.end() if gap else position
+    def move_to(self, position: int) -> None:
+        self.line += self.text.count("\n", self._at, position)
+        newline = self.text.rfind("\n", self._at, position)
+        self.column = self.column + position - self._at if newline < 0 else position - newline
+        self._at = position
 
-    position, is_in_array = skip(0), False
-    while position < len(text) or is_in_array:
-        if text.startswith("]" if is_in_array else "[", position):
-            position, is_in_array = skip(position + 1), not is_in_array
-            continue
+    def next_token(self) -> int:
+        while not (token := _TOKEN.search(self.text, self._at)):
+            if not self._widen():
+                return len(self.text)
+        return token.start()
+
+    def skip(self, marks: str) -> bool:
+        at = self.next_token()
+        if is_there := self.text.startswith(tuple(marks), at):
+            self.move_to(at + 1)
+        return is_there
+
+    def record(self, decoder: json.JSONDecoder) -> tuple[int, str, Any]:
+        start = self.next_token()
         try:
-            value, end = decoder.raw_decode(text, position)
-        except json.JSONDecodeError:
-            raise
+            value, end = decoder.raw_decode(self.text, start)
+        except json.JSONDecodeError as error:
+            is_cut = error.pos > len(self.text) - _MARGIN or "Unterminated" in error.msg
+            if not (is_cut and self._widen()):
+                raise
         except RecursionError:
-            raise json.JSONDecodeError("Nested too deeply", text, position) from None
+            raise json.JSONDecodeError("Nested too deeply", self.text, start) from None
         except ValueError:
-            raise json.JSONDecodeError("A number is too long", text, position) from None
-        yield position, end, value
-        position = skip(end)
-        if is_in_array and not text.startswith("]", position):
-            if not text.startswith(",", position):
-                raise json.JSONDecodeError("Expecting ',' delimiter", text, position)
-            position = skip(position + 1)
+            raise json.JSONDecodeError("A number is too long", self.text, start) from None
+        else:
+            if end <= len(self.text) - _MARGIN or not self._widen():
+                line = self.line + self.text.count("\n", self._at, start)
+                self.move_to(end)
+                return line, self.text[start:end], value
+        return self.record(decoder)
+
+    def _widen(self) -> bool:
+        """It doubles, so that a long record is not parsed again for each chunk."""
+        if more := "".join(islice(self._chunks, (len(self.text) - self._at) // CHUNK + 1)):
+            self.text, self._at = self.text[self._at :] + more, 0
+        return bool(more)

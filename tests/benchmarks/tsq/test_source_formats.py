@@ -81,7 +81,7 @@ def test_toolace_history_is_native_and_its_names_are_safe(mirror, server):
 
 @pytest.mark.parametrize(
     ("content", "complaint"),
-    [(None, "does not exist"), ("{", "JSON array"), ("[]", "no rows"), ("[{}]", "lacks 'tools'")],
+    [(None, "does not exist"), ("{", "not JSON"), ("[]", "no rows"), ("[{}]", "lacks 'tools'")],
 )
 def test_a_bad_file_is_explained(tmp_path, content, complaint):
     if content:

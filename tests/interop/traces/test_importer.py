@@ -122,7 +122,7 @@ GENAI = {"gen_ai.operation.name": "chat"}
         (f'{LINES[0]}\n{{"mesages": []}}', "line 2: not a trace. It has mesages"),
         ("[1]", "item 1: not a trace"),
         ('{"resourceSpans": {}}', "not a trace"),
-        ("[" * 100_000, "deeply nested"),
+        ("[" * 100_000, "Nested too deeply"),
         ('{"messages": [{"role": "robot"}]}', "the role 'robot'"),
         ('{"messages": [{"role": "assistant", "tool_calls": [{}]}]}', "`name` is missing"),
         ('{"messages": [3]}', "wrong type"),

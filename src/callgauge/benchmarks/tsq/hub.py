@@ -1,14 +1,25 @@
 """Finding the files of a Hugging Face data set: in `--data`, in the mirror, or on the hub."""
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
 
+from callgauge.benchmarks.tsq import tasks
+from callgauge.benchmarks.tsq.tasks import Loaded, Problem
 from callgauge.core.errors import InputError
 from callgauge.core.extras import missing_extra
+from callgauge.core.jsontext import Json
 from callgauge.core.text import shorten
 from callgauge.sources import mirror_folder
+from callgauge.system.text import read_records
 
 log = logging.getLogger(__name__)
+
+
+def load(repository: str, name: str, read: Callable[[Json], Problem], data: str | None) -> Loaded:
+    """A data set that is one file of JSON records. A task's id is its row's position."""
+    file = Path(data) if data and Path(data).is_file() else files(repository, name, data)[0]
+    return tasks.load(((str(n), row) for n, (_, row) in enumerate(read_records(file))), read)
 
 
 def files(repository: str, pattern: str, data: str | None) -> list[Path]:

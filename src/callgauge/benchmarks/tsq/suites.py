@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Self
 
-from callgauge.benchmarks.tsq import drawn, originals, parquet, tasks, toolace, xlam
+from callgauge.benchmarks.tsq import drawn, hub, parquet, tasks, toolace, xlam
 from callgauge.benchmarks.tsq.environment import OneReply
 from callgauge.benchmarks.tsq.published import PUBLISHED
 from callgauge.benchmarks.tsq.tasks import Loaded
@@ -209,7 +209,7 @@ XLAM = Benchmark(
             60_000,
             "selection",
             "One request, and one or more calls",
-            partial(originals.load, xlam.REPOSITORY, xlam.FILE, xlam.read),
+            partial(hub.load, xlam.REPOSITORY, xlam.FILE, xlam.read),
         )
     ],
 )
@@ -222,7 +222,7 @@ TOOLACE = Benchmark(
             11_300,
             "selection",
             "The reply to each dialogue's last request",
-            partial(originals.load, toolace.REPOSITORY, toolace.FILE, toolace.read),
+            partial(hub.load, toolace.REPOSITORY, toolace.FILE, toolace.read),
         )
     ],
 )

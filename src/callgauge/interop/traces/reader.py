@@ -1,8 +1,11 @@
 """Trace files as people save them, with their format recognised by content."""
 
+import codecs
+import io
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,15 +26,14 @@ from callgauge.interop.traces.messages import (
 )
 from callgauge.interop.traces.otlp import Resource, Telemetry
 from callgauge.interop.traces.recording import Recording
-from callgauge.system.text import open_text
+from callgauge.system.text import CHUNK, read_chunks, split_json
 
 T = TypeVar("T")
 
 MAX_BYTES = 2**30
 """Of one file, unpacked."""
-_SEAM = b"\n\xef\xbb\xbf"
-_LINE = re.compile(rb"\S[^\n]*")
-_INDENTED = re.compile(rb"\S.*?(?:^[]}]|\Z)", re.DOTALL | re.MULTILINE)
+_SKIMMER = json.JSONDecoder(object_pairs_hook=len)
+"""It finds where a record ends, and keeps nothing of it."""
 _FORMATS = "OTLP JSON (`resourceSpans` or `resourceLogs`), or chat records with `messages`"
 
 
@@ -126,49 +128,31 @@ def _bare_reply(response: Any) -> Json:
     raise ValueError("the `response` is in the form of neither Chat Completions nor Anthropic")
 
 
-def _documents(path: Path) -> Iterator[tuple[str, Raw]]:
+def _documents(path: Path) -> Iterable[tuple[str, Raw]]:
     """The file's JSON objects, with their places: it is one, an array of them, or several."""
-    data = _load(path)
-    if not (start := re.search(rb"\S[^\n]{0,100}", data)):
+    file = io.BytesIO()
+    for chunk in read_chunks(path):
+        file.write(chunk.encode())
+        if file.tell() > MAX_BYTES:
+            raise InputError(
+                f"{path} holds more than {MAX_BYTES >> 20:,} MB. Split it into several."
+            )
+    if not (start := re.search(rb"\S", data := file.getvalue())):
         raise InputError(f"{path} is empty.")
+    # One value may be the whole file. As text, that would take up to four times the memory.
+    with suppress(msgspec.DecodeError, RecursionError):
+        if start[0] != b"[":
+            return [(str(path), msgspec.json.decode(data, type=Raw))]
+        items = msgspec.json.decode(data, type=list[Raw])
+        return [(f"{path}, item {number}", one) for number, one in enumerate(items, 1)]
+    chunks = codecs.iterdecode((data[n : n + CHUNK] for n in range(0, len(data), CHUNK)), "utf-8")
+    records = split_json(chunks, path, _SKIMMER)
+    return ((f"{path}, line {line}", _raw(source)) for line, source, _ in records)
+
+
+def _raw(source: str) -> Raw:
     try:
-        yield from _items(str(path), data, msgspec.json.decode)
-        return
-    except (msgspec.DecodeError, RecursionError):
-        pass
-    number, position = 1, 0
-    for found in (_INDENTED if start[0].strip() in (b"{", b"[") else _LINE).finditer(data):
-        number, position = number + data.count(b"\n", position, found.start()), found.start()
-        try:
-            yield from _items(f"{path}, line {number}", found[0], _decode)
-        except json.JSONDecodeError as error:
-            cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
-            where = f"{path}, line {number + error.lineno - 1}"
-            raise InputError(f"{where}: not JSON ({cause}).") from None
-        except (ValueError, RecursionError):
-            raise InputError(f"{path}, line {number}: too deeply nested or too large.") from None
-
-
-def _items(where: str, text: bytes | bytearray, decode: Any) -> list[tuple[str, Raw]]:
-    if not re.match(rb"\s*\[", text):
-        return [(where, decode(text, type=Raw))]
-    return [(f"{where}, item {n}", one) for n, one in enumerate(decode(text, type=list[Raw]), 1)]
-
-
-def _decode(text: bytes, type: Any) -> Any:
-    try:
-        return msgspec.json.decode(text, type=type)
+        return msgspec.json.decode(source.encode(), type=Raw)
     except msgspec.DecodeError:
         # Python's loggers write NaN and half characters, which the fast parser refuses.
-        return msgspec.json.decode(msgspec.json.encode(jsontext.decode(text)), type=type)
-
-
-def _load(path: Path) -> bytearray:
-    """As UTF-8. Files that were joined with `cat` have a byte order mark at each seam."""
-    data = bytearray()
-    with open_text(path) as stream:
-        while len(data) <= MAX_BYTES and (chunk := stream.read(2**20)):
-            data += chunk.encode()
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{path} holds more than {MAX_BYTES >> 20:,} MB. Split it into several.")
-    return data.replace(_SEAM, b"\n") if _SEAM in data else data
+        return Raw(msgspec.json.encode(jsontext.decode(source)))

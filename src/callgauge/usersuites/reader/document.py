@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from callgauge.core.errors import InputError
 from callgauge.core.text import brief, shorten
-from callgauge.system.text import read_text, split_json
+from callgauge.system.text import read_text, split_json, storable
 from callgauge.usersuites.reader import yamltext
 from callgauge.usersuites.reader.fields import Flaw, Trail
 from callgauge.usersuites.reader.yamltext import MAX_DEPTH
@@ -93,11 +93,11 @@ class Document:
 
         decoder = json.JSONDecoder(object_pairs_hook=fields, parse_constant=constant, strict=False)
         items, self._is_list = [], True
-        for line, source, value in split_json(self._text, self.path, decoder):
+        for line, source, value in split_json([self._text], self.path, decoder):
             if is_suspect or _is_too_deep(value, source):
                 self._refuse(source, line)
             self._records.append((line, source))
-            items.append(value)
+            items.append(storable(source, value))
         return items
 
     def _refuse(self, source: str, first_line: int) -> None:

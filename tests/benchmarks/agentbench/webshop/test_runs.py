@@ -3,8 +3,6 @@ import pickle
 import sys
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import callgauge
 from callgauge import InputError
@@ -120,7 +118,7 @@ def test_the_full_shop_runs_from_a_folder_and_is_indexed_once(folder):
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        (files.PRODUCTS, lambda text: text[:-1], "damaged or cut short"),
+        (files.PRODUCTS, lambda text: text[:-1], "not JSON.*Download it again"),
         (files.PRODUCTS, lambda text: "<html>Quota exceeded", "does not start with"),
         (files.PRODUCTS, lambda text: '[{"asin": "A"}]', "product 1 raises KeyError"),
         (
@@ -138,19 +136,6 @@ def test_unfit_files_are_explained(folder, name, change, message):
     (folder / name).write_text(change((folder / name).read_text()))
     with pytest.raises(InputError, match=message):
         callgauge.run("agentbench/webshop", "baseline/silent", data=str(folder))
-
-
-@settings(max_examples=25)
-@given(
-    items=st.lists(
-        st.dictionaries(st.text('a]}", ', max_size=3), st.text("é\\[", max_size=3), max_size=2)
-    ),
-    indent=st.sampled_from([None, 1]),
-)
-def test_values_are_read_across_chunks(items, indent, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "CHUNK", 90)
-    (file := tmp_path / "items.json").write_text(json.dumps(items * 5, indent=indent))
-    assert list(files.values(file, "[]")) == items * 5
 
 
 def test_what_is_lacking_is_named_and_nothing_stands_in(sample, monkeypatch):

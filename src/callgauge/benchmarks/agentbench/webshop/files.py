@@ -12,10 +12,12 @@ from typing import Any
 from callgauge.benchmarks.agentbench.webshop.products import Goal, Product, goals_for
 from callgauge.core.errors import InputError
 from callgauge.sources import github
+from callgauge.system.text import read_chunks, split_json
 
 Listing = tuple[Product, list[Goal]]
 
 HUB_DATA_SET = "YWZBrandon/webshop-data"
+_CURE = f"Download it again from {HUB_DATA_SET}."
 PRODUCTS, ATTRIBUTES, INSTRUCTIONS = (
     "items_shuffle.json",
     "items_ins_v2.json",
@@ -32,10 +34,6 @@ SAMPLE = github(
     "webshop_minimal/search_engine/resources_1k/documents.jsonl",
     "24fb9257c435accee9cc82e570dc8ec76a218d3b188222a84fdeb7fc5937d00e",
 )
-
-CHUNK = 1 << 22
-"""How many characters are read at a time. No value may be longer."""
-_BETWEEN = re.compile(r"[\s,:]*")
 
 
 def sha256(file: Path) -> str:
@@ -58,12 +56,13 @@ def read_full(folder: Path) -> Iterator[Listing]:
         scratch.execute("CREATE TABLE seen (asin TEXT PRIMARY KEY) WITHOUT ROWID")
         notes = ((asin, json.dumps(note)) for asin, note in _members(folder / ATTRIBUTES))
         scratch.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?)", notes)
-        for number, record in enumerate(values(folder / PRODUCTS, "[]"), 1):
+        for number, record in enumerate(_values(folder / PRODUCTS, "[]"), 1):
             try:
                 if product := _if_new(record, scratch):
                     yield product, list(goals_for(product, instructions.get(product.asin, [])))
             except (LookupError, TypeError, ValueError, AttributeError) as error:
-                raise _unfit(folder, f"product {number:,} raises {error!r}") from error
+                cause = f"product {number:,} raises {error!r}"
+                raise InputError(f"Cannot use {folder}: {cause}. {_CURE}") from error
 
 
 def _if_new(record: dict[str, Any], scratch: sqlite3.Connection) -> Product | None:
@@ -103,32 +102,14 @@ def _product(record: dict[str, Any], prices: list[float], attributes: list[str])
 
 
 def _members(file: Path) -> Iterator[tuple[str, Any]]:
-    found = values(file, "{}")
+    found = _values(file, "{}")
     return zip(found, found, strict=False)
 
 
-def values(file: Path, brackets: str) -> Iterator[Any]:
-    """The items of a JSON array, or an object's keys and values in turns, in little memory."""
-    decode = json.JSONDecoder().raw_decode
+def _values(file: Path, brackets: str) -> Iterator[Any]:
     try:
-        with file.open(encoding="utf-8") as stream:
-            text, at = stream.read(CHUNK).lstrip(), 1
-            if not text.startswith(brackets[0]):
-                raise ValueError(f"it does not start with {brackets[0]}")
-            while True:
-                if len(text) - at < CHUNK and (more := stream.read(CHUNK)):
-                    text, at = text[at:] + more, 0
-                gap = _BETWEEN.match(text, at)
-                assert gap
-                if text.startswith(brackets[1], gap.end()):
-                    return
-                value, at = decode(text, gap.end())
-                yield value
-    except json.JSONDecodeError as error:
-        raise _unfit(file, "its JSON is damaged or cut short") from error
-    except (OSError, ValueError) as error:
-        raise _unfit(file, str(error)) from error
-
-
-def _unfit(file: Path, cause: str) -> InputError:
-    return InputError(f"Cannot use {file}: {cause}. Download it again from {HUB_DATA_SET}.")
+        if not next(read_chunks(file)).lstrip().startswith(brackets[0]):
+            raise InputError(f"{file} does not start with {brackets[0]}.")
+        yield from (value for *_, value in split_json(read_chunks(file), file, brackets=brackets))
+    except InputError as error:
+        raise InputError(f"{error} {_CURE}") from None
