@@ -165,6 +165,7 @@ def test_tools_in_any_form_and_from_files_are_the_same():
         [{"type": "function", **named}],
         [named | {"input_schema": schema, "cache_control": {}}],
         [named | {"inputSchema": schema, "outputSchema": {}, "title": "F"}],
+        [{"function_declarations": [named | {"parameters_json_schema": schema}]}],
     ]
     Path("in").mkdir()
     Path("in/tools.json").write_text(json.dumps({"result": {"tools": forms[4]}}))

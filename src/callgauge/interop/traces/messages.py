@@ -15,8 +15,10 @@ from callgauge.core.chat import Message, Tool, ToolCall
 from callgauge.core.jsontext import Json
 from callgauge.core.text import brief
 from callgauge.models.wire.api import argument_text
+from callgauge.usersuites.reader import tools as vendors
+from callgauge.usersuites.reader.fields import Flaw
 
-MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+MISSHAPEN = (Flaw, ValueError, LookupError, TypeError, AttributeError, RecursionError)
 UNSEEN = "[an attachment]"
 """Stands for an image, a sound or a file, which a suite cannot hold."""
 
@@ -131,24 +133,22 @@ def _call(value: Json) -> ToolCall:
 
 
 def read_tools(values: Any) -> tuple[Tool, ...]:
-    """In the form of OpenAI, Anthropic, Gemini or MCP. A vendor's built-in tool has no name."""
+    """Without a vendor's built-in tools, which have no name."""
     return _tools(msgspec.json.encode(values))
 
 
 @functools.lru_cache(256)
 def _tools(text: bytes) -> tuple[Tool, ...]:
     """Every request repeats them."""
-    tools = []
-    for value in map(nested, nested(msgspec.json.decode(text)) or ()):
-        declared = value.get("function_declarations") or value.get("functionDeclarations")
-        for one in declared or [value.get("function") or value]:
-            keys = ("parameters", "input_schema", "inputSchema", "parameters_json_schema")
-            schema = nested(next((one[key] for key in keys if one.get(key)), {}))
-            if not isinstance(schema, dict):
-                raise ValueError(f"a tool has the parameters {brief(schema)}")
-            if str(one.get("name") or "").strip():
-                tools.append(Tool(str(one["name"]), str(one.get("description") or ""), schema))
-    return tuple(tools)
+    listed = [nested(one) for one in nested(msgspec.json.decode(text)) or ()]
+    return tuple(tool for tool in vendors.read_tools(listed, _recorded) if tool.name.strip())
+
+
+def _recorded(tool: Json, keys: list[str]) -> Tool:
+    """A program wrote it, so it is not searched for mistakes."""
+    if not isinstance(schema := nested(tool[keys[0]]) if keys else {}, dict):
+        raise ValueError(f"a tool has the parameters {brief(schema)}")
+    return Tool(str(tool.get("name") or ""), str(tool.get("description") or ""), schema)
 
 
 def canonical(arguments: str) -> Hashable:

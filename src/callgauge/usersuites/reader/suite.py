@@ -15,7 +15,7 @@ from callgauge.usersuites.reader.document import Document
 from callgauge.usersuites.reader.fields import Flaw, Trail, at, field
 from callgauge.usersuites.reader.programs import read_program
 from callgauge.usersuites.reader.tasks import TASK_KEYS, TaskReader
-from callgauge.usersuites.reader.tools import Tools, read_tool
+from callgauge.usersuites.reader.tools import Tools, read_tools
 from callgauge.usersuites.reader.values import Validator, Values
 from callgauge.usersuites.tasks import Problem
 
@@ -62,7 +62,7 @@ class SuiteFile:
     def _reader(self, served: list[Json] | None, values: Values) -> TaskReader:
         tools = Tools(self._folder)
         if served is not None:
-            tools.known = {tool.name: tool for tool in map(read_tool, served)}
+            tools.known = {tool.name: tool for tool in read_tools(served)}
             tools.are_executed = True
         everything = tools.gather(list(tools.known.values()))
         offered = field(self._head, "tools", everything, tools.read)

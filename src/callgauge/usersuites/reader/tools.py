@@ -1,6 +1,7 @@
-"""Reading tools in OpenAI's, Anthropic's or MCP's form, inline or from files."""
+"""Reading tools in OpenAI's, Anthropic's, Gemini's or MCP's form, inline or from files."""
 
 import difflib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ from callgauge.usersuites.reader.scalars import settle, shaped
 from callgauge.usersuites.shapes import Shape
 from callgauge.usersuites.tasks import Toolset
 
-_SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
+_WRAPPERS = ("function", "function_declarations", "functionDeclarations")
+_SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema")
 _OWN_KEYS = ("name", "description", *_SCHEMA_KEYS)
 _FOREIGN_KEYS = ("outputSchema", "output_schema", "input_examples")
 _NO_PARAMETERS = {"type": "object", "properties": {}}
@@ -64,7 +66,7 @@ class Tools:
             raise fields.unknown_name("tool", value, self.known)
         if self.are_executed:
             raise Flaw("The tools come from `python` or `mcp`, so give only their names here.")
-        return self._file(value) if isinstance(value, str) else [read_tool(value)]
+        return self._file(value) if isinstance(value, str) else read_tools(value)
 
     def _file(self, name: str) -> list[Tool]:
         if name not in self._files:
@@ -80,20 +82,17 @@ def _listed(items: list[Any]) -> list[Tool]:
         for key in ("tools", "functions", "result"):
             if key in items[0]:
                 return at(0, at, key, _held, items[0][key])
-    return list(each(items, read_tool))
+    return read_tools(items)
 
 
 def _held(value: Any) -> list[Tool]:
     if type(value) is dict and "tools" in value:
         return at("tools", _held, value["tools"])
-    return list(each(value, read_tool))
+    return read_tools(value)
 
 
-def read_tool(value: Any) -> Tool:
+def _written(tool: Json, keys: list[str]) -> Tool:
     """Other fields, such as `strict` or `annotations`, are left out unless they look misspelt."""
-    if "function" in (tool := fields.mapping(value)):
-        return at("function", read_tool, tool["function"])
-    keys = [key for key in _SCHEMA_KEYS if tool.get(key) and settle(tool[key]) is not None]
     absent = [key for key in _OWN_KEYS[: 2 if keys else None] if key not in tool]
     for key in tool if absent else ():
         is_other = key not in _OWN_KEYS and key not in _FOREIGN_KEYS
@@ -106,6 +105,15 @@ def read_tool(value: Any) -> Tool:
     description = field(tool, "description", "", fields.text) if is_described else ""
     schema = at(keys[0], _parameters, tool[keys[0]]) if keys else _NO_PARAMETERS
     return Tool(name, description, schema)
+
+
+def read_tools(value: Any, read: Callable[[Json, list[str]], Tool] = _written) -> list[Tool]:
+    """One or a list, in any vendor's form. `read` gets each, with the keys that hold its schema."""
+    if type(value) is list:
+        return [tool for some in each(value, read_tools, read) for tool in some]
+    for key in filter(fields.mapping(value).get, _WRAPPERS):
+        return at(key, read_tools, value[key], read)
+    return [read(value, [k for k in _SCHEMA_KEYS if value.get(k) and settle(value[k]) is not None])]
 
 
 def _parameters(value: Any) -> Json:
