@@ -10,11 +10,6 @@ from callgauge.core.verdict import Judgement, Kind, Mistake
 from callgauge.usersuites.matchers import describe, matches, show
 from callgauge.usersuites.tasks import Expected, Scenario, Turn
 
-RUBRIC = """\
-{rubric}
-The record holds the tools that an assistant was offered, and its conversation with a user. Answer \
-yes if the assistant meets the criterion in the line above, and no otherwise."""
-
 _ASKS = re.compile(
     r"\?(?!\w)|[\uff1f\u061f\u037e]"
     r"|\b(please (provide|specify|share|tell|give|confirm|send|enter|clarify)"

@@ -16,6 +16,7 @@ from callgauge.usersuites import checks
 from callgauge.usersuites.call_matching import CallMatcher, Made, unexpected_outcome
 from callgauge.usersuites.dialects import DIALECTS
 from callgauge.usersuites.executed.toolbox import Outcome, Program, Toolbox, ToolFailure
+from callgauge.usersuites.rubrics import RUBRIC, TSQ
 from callgauge.usersuites.tasks import NO_RESULT, Problem, Turn
 from callgauge.usersuites.user import STOP, SimulatedUser
 
@@ -68,7 +69,7 @@ class Dialogue(Environment):
         message = reply.message
         if self._turn.tsq and not self._replies:
             record = judge.record(self._problem.offered.tools, self._messages, message)
-            self._questions.append((judge.TSQ, record))
+            self._questions.append((TSQ, record))
         self._messages.append(message)
         self._sent, self._replies = len(self._messages), self._replies + 1
         try:
@@ -170,7 +171,7 @@ class Dialogue(Environment):
         if mistake := mistake or checks.wording(self._turn, self._said):
             return self._end(mistake)
         for rubric in self._turn.rubrics:
-            question = checks.RUBRIC.format(rubric=" ".join(rubric.split()))
+            question = RUBRIC.format(rubric=" ".join(rubric.split()))
             self._questions.append(
                 (question, judge.record(self._problem.offered.tools, self._messages))
             )
@@ -198,7 +199,7 @@ class Dialogue(Environment):
 
     def _verdict(self, mistake: Mistake | None, judgements: tuple[Judgement, ...] = ()) -> Verdict:
         metrics = {"tool_errors": float(self._refusals)} if self._toolbox else {}
-        if shares := [one.score for one in judgements if judge.TSQ.startswith(one.question)]:
+        if shares := [one.score for one in judgements if TSQ.startswith(one.question)]:
             metrics["tsq"] = sum(shares) / len(shares)
         return Verdict(
             float(not mistake),

@@ -9,7 +9,8 @@ from callgauge.core.chat import Message, Reply, Request
 from callgauge.core.environment import End, Environment, Partner
 from callgauge.core.text import shorten
 from callgauge.core.verdict import Judgement, Kind, Mistake, Selection, Verdict
-from callgauge.judge import POLLS, TSQ, chainpoll, record
+from callgauge.judge import POLLS, chainpoll, record
+from callgauge.usersuites.rubrics import TSQ
 
 _SAMPLING = {"temperature": 0.0, "max_tokens": 4000}
 
