@@ -1,6 +1,7 @@
 import pytest
 
 from callgauge.benchmarks.acebench import prompts, upstream
+from callgauge.benchmarks.prompts import choose
 from callgauge.sources import Download
 
 
@@ -17,7 +18,7 @@ def downloads(tmp_path, monkeypatch):
     monkeypatch.setenv("CALLGAUGE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("CALLGAUGE_MIRROR", str(tmp_path / "mirror"))
     yield tried
-    for function in (prompts.choose, prompts.load, upstream.initial_state):
+    for function in (choose, prompts.origin_for, prompts.load, upstream.initial_state):
         function.cache_clear()
 
 

@@ -8,10 +8,11 @@ from callgauge.benchmarks.acebench import gold, prompts, requests, special, task
 from callgauge.benchmarks.acebench.agent import Agent, SimulatedUser
 from callgauge.benchmarks.acebench.disputes import DISPUTES
 from callgauge.benchmarks.acebench.environment import Normal, Special
-from callgauge.benchmarks.acebench.prompts import Origin, Prompts
+from callgauge.benchmarks.acebench.prompts import Prompts
 from callgauge.benchmarks.acebench.tasks import Category, Lines
 from callgauge.benchmarks.acebench.upstream import LANGUAGES, Language
 from callgauge.benchmarks.acebench.world import World
+from callgauge.benchmarks.prompts import Origin
 from callgauge.core.chat import Message, Mode
 from callgauge.core.environment import Context, Environment
 from callgauge.core.suite import (
@@ -99,7 +100,7 @@ class _Suite(Suite[Lines]):
     def caveats(self, mode: Mode) -> Sequence[str]:
         if mode == "fc":
             return [_NATIVE]
-        return [_BUILT_IN] if prompts.choose(self._wanted_prompts) == "builtin" else []
+        return [_BUILT_IN] if prompts.origin_for(self._wanted_prompts) == "builtin" else []
 
     def tasks(self, mode: Mode) -> Sequence[Task[Lines]]:
         loaded = tasks.load(self.category, self.language)
@@ -108,12 +109,12 @@ class _Suite(Suite[Lines]):
 
     def fingerprint(self) -> dict[str, str]:
         hashes = (upstream.pins()[file].encode() for file in self.category.files(self.language))
-        origin = prompts.choose(self._wanted_prompts)
+        origin = prompts.origin_for(self._wanted_prompts)
         return {"data": content_hash(*hashes), "prompts": origin, "scorer": SCORER}
 
     def _prompts(self, mode: Mode) -> Prompts:
         """There are no official prompts for native calls."""
-        origin = prompts.choose(self._wanted_prompts) if mode == "prompt" else "builtin"
+        origin = prompts.origin_for(self._wanted_prompts) if mode == "prompt" else "builtin"
         return prompts.load(origin, self.language, mode)
 
 

@@ -25,8 +25,8 @@ def source(path: str, patience: float = 60) -> Source:
     return github(REPOSITORY, COMMIT, path, pins()[path], patience)
 
 
-def read(path: str, patience: float = 60) -> bytes:
-    return fetch(source(path, patience)).read_bytes()
+def read(path: str) -> bytes:
+    return fetch(source(path)).read_bytes()
 
 
 @functools.cache

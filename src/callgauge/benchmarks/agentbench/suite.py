@@ -4,7 +4,8 @@ import copy
 from collections.abc import Sequence
 from typing import Self
 
-from callgauge.benchmarks.agentbench.prompts import Origin, Prompts, Texts
+from callgauge.benchmarks.agentbench.prompts import Prompts, Texts
+from callgauge.benchmarks.prompts import Origin, choose
 from callgauge.core.chat import Mode
 from callgauge.core.suite import Data, Options, Suite
 
@@ -32,7 +33,7 @@ class AgentBenchSuite(Suite[Data]):
 
     @property
     def origin(self) -> Origin:
-        return self.prompts.choose(self.options.prompts)
+        return choose(self.options.prompts, "AgentBench", self.prompts.sources)
 
     @property
     def texts(self) -> Texts:

@@ -2,25 +2,20 @@
 
 import ast
 import functools
-from typing import Literal
 
-from callgauge.sources import taubench, within_reach
+from callgauge.benchmarks.prompts import Origin
+from callgauge.sources import taubench
 from callgauge.sources.taubench import Domain, Scenario
-
-Origin = Literal["official", "builtin"]
 
 GREETING = "Hi! How can I help you today?"
 
 _AGENT_MODULE = "src/tau2/agent/llm_agent.py"
+SOURCES = (taubench.source(_AGENT_MODULE),)
 _BUILT_IN = (
     "You work in customer service. Help the customer, and keep to the policy below at all times.\n"
     "Each of your turns is either a message to the customer or a use of your tools, never both.\n"
     "Write the arguments of a tool as valid JSON."
 )
-
-
-def choose(wanted: Origin | None) -> Origin:
-    return wanted or ("official" if within_reach(taubench.source(_AGENT_MODULE)) else "builtin")
 
 
 @functools.cache

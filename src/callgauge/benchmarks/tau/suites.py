@@ -8,11 +8,11 @@ from typing import Self
 
 import msgspec
 
+from callgauge.benchmarks.prompts import Origin, choose
 from callgauge.benchmarks.tau import prompts, toolkit
 from callgauge.benchmarks.tau.airline import Airline
 from callgauge.benchmarks.tau.disputes import DISPUTES
 from callgauge.benchmarks.tau.environment import STOP, Conversation, World
-from callgauge.benchmarks.tau.prompts import Origin
 from callgauge.benchmarks.tau.retail import Retail
 from callgauge.calls import Call, native
 from callgauge.core.chat import Message, Mode, Role
@@ -80,7 +80,7 @@ class DomainSuite(Suite[Problem]):
 
     @functools.cached_property
     def _origin(self) -> Origin:
-        return prompts.choose(self._options.prompts)
+        return choose(self._options.prompts, "tau-bench", prompts.SOURCES)
 
     def caveats(self, mode: Mode) -> Sequence[str]:
         split = self._options.split or "base"

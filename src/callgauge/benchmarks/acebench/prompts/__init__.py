@@ -1,23 +1,17 @@
 """The prompts: the official ones, read from the pinned files, or else the project's own."""
 
 import functools
-import logging
 import tomllib
 from pathlib import Path
 from string import Template
-from typing import Literal
 
 from msgspec import Struct
 
 from callgauge.benchmarks.acebench import upstream
 from callgauge.benchmarks.acebench.upstream import LANGUAGES, Language
+from callgauge.benchmarks.prompts import Origin, choose
 from callgauge.core.chat import Mode
-from callgauge.core.errors import InputError
 from callgauge.sources import literals
-
-log = logging.getLogger(__name__)
-
-Origin = Literal["official", "builtin"]
 
 PATIENCE = 5
 """Seconds to wait for a silent server, when the built-in prompts can stand in."""
@@ -64,19 +58,10 @@ _CONSTANTS = {
 
 
 @functools.cache
-def choose(wanted: Origin | None) -> Origin:
-    """Which prompts to use. Without a wish, the official ones are tried once a process."""
-    if wanted == "builtin":
-        return wanted
-    try:
-        for language in LANGUAGES:
-            _official(language, 60 if wanted else PATIENCE)
-    except InputError as error:
-        if wanted:
-            raise InputError(f"{error} Or use --prompts builtin.") from error
-        log.warning("Using built-in prompts for ACEBench, for want of the official ones. %s", error)
-        return "builtin"
-    return "official"
+def origin_for(wanted: Origin | None) -> Origin:
+    files = (file for language in LANGUAGES for file in _files(language).values())
+    sources = tuple(upstream.source(file, 60 if wanted else PATIENCE) for file in files)
+    return choose(wanted, "ACEBench", sources, past_mirror=True)
 
 
 @functools.cache
@@ -88,13 +73,13 @@ def load(origin: Origin, language: Language, mode: Mode) -> Prompts:
     return Prompts(**{k: Template(v).substitute(pieces) for k, v in texts["prompts"].items()})
 
 
-def _official(language: Language, patience: float = 60) -> Prompts:
-    modules = {
-        file: literals.constants(
-            upstream.read(f"model_inference/{file.format(language=language)}", patience)
-        )
-        for file in (_MAIN, _STEP, _TURN, _USER)
-    }
+def _files(language: Language) -> dict[str, str]:
+    names = (_MAIN, _STEP, _TURN, _USER)
+    return {name: f"model_inference/{name.format(language=language)}" for name in names}
+
+
+def _official(language: Language) -> Prompts:
+    modules = {k: literals.constants(upstream.read(file)) for k, file in _files(language).items()}
     suffix = language.upper()
     return Prompts(
         **{k: modules[file][f"{name}_{suffix}"] for k, (file, name) in _CONSTANTS.items()}
