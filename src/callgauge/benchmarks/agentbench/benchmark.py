@@ -2,16 +2,14 @@
 
 from msgspec.structs import replace
 
-from callgauge.benchmarks.agentbench import (
-    alfworld,
-    card_game,
-    db,
-    kg,
-    mind2web,
-    puzzles,
-    shell,
-    webshop,
-)
+from callgauge.benchmarks.agentbench.alfworld import suites as alfworld
+from callgauge.benchmarks.agentbench.card_game import suites as card_game
+from callgauge.benchmarks.agentbench.db import suites as db
+from callgauge.benchmarks.agentbench.kg import suites as kg
+from callgauge.benchmarks.agentbench.mind2web import suites as mind2web
+from callgauge.benchmarks.agentbench.puzzles import suites as puzzles
+from callgauge.benchmarks.agentbench.shell import suites as shell
+from callgauge.benchmarks.agentbench.webshop import suites as webshop
 from callgauge.core.suite import Benchmark, Group, Published
 
 _PARTS = (shell, db, kg, card_game, puzzles, alfworld, webshop, mind2web)

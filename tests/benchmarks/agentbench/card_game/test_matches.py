@@ -7,8 +7,9 @@ import re
 import pytest
 
 import callgauge
-from callgauge.benchmarks.agentbench.card_game import SUITES, environment, replies, texts
+from callgauge.benchmarks.agentbench.card_game import environment, replies, texts
 from callgauge.benchmarks.agentbench.card_game.game import KINDS, Action, Effect, Game, Guess, Move
+from callgauge.benchmarks.agentbench.card_game.suites import SUITES
 from callgauge.benchmarks.agentbench.card_game.view import View
 from callgauge.core.suite import Options
 from tests.support.playing import OVERFLOW, Actor, embedded_episode, play

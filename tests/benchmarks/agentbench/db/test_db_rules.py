@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from callgauge.benchmarks.agentbench.db import SUITES, answers
+from callgauge.benchmarks.agentbench.db import answers
 from callgauge.benchmarks.agentbench.db.environment import Querying, digest
+from callgauge.benchmarks.agentbench.db.suites import SUITES
 from callgauge.benchmarks.agentbench.db.tasks import Problem, _table
 from callgauge.sandbox.sql import SQLite, Table
 from tests.support.agentbench import call, outcome, play

@@ -9,7 +9,6 @@ import pytest
 import callgauge
 from callgauge import InputError
 from callgauge.benchmarks.agentbench.kg import (
-    SUITES,
     embedded,
     endpoint,
     environment,
@@ -18,6 +17,7 @@ from callgauge.benchmarks.agentbench.kg import (
     texts,
 )
 from callgauge.benchmarks.agentbench.kg.data import Answer, Question
+from callgauge.benchmarks.agentbench.kg.suites import SUITES
 from callgauge.core.chat import Message, ToolCall
 from callgauge.core.errors import RequestError
 from callgauge.core.suite import Task

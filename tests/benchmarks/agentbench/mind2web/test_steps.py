@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 import callgauge
 from callgauge import InputError
-from callgauge.benchmarks.agentbench.mind2web import SUITES
 from callgauge.benchmarks.agentbench.mind2web.ranks import read_ranks
 from callgauge.benchmarks.agentbench.mind2web.steps import RANKS, Step
+from callgauge.benchmarks.agentbench.mind2web.suites import SUITES
 from callgauge.core.suite import Options, Task
 from tests.support import cli
 from tests.support.playing import OVERFLOW, Actor, embedded_episode, play

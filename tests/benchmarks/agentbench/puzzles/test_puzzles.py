@@ -3,8 +3,9 @@ import pickle
 import pytest
 
 import callgauge
-from callgauge.benchmarks.agentbench.puzzles import SUITES, environment, texts
+from callgauge.benchmarks.agentbench.puzzles import environment, texts
 from callgauge.benchmarks.agentbench.puzzles.puzzle import Puzzle, is_off_topic
+from callgauge.benchmarks.agentbench.puzzles.suites import SUITES
 from callgauge.core.suite import Options, Task
 from tests.support import cli
 from tests.support.playing import OVERFLOW, Actor, embedded_episode, play

@@ -1,5 +1,1 @@
 """`agentbench/db`: the database."""
-
-from callgauge.benchmarks.agentbench.db.suites import SUITES
-
-__all__ = ["SUITES"]

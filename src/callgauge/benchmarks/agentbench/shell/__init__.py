@@ -1,5 +1,1 @@
 """`agentbench/os`: the operating system."""
-
-from callgauge.benchmarks.agentbench.shell.suites import SUITES
-
-__all__ = ["SUITES"]
