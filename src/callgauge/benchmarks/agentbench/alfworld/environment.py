@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
 
 from callgauge.benchmarks.agentbench.alfworld import gold, prompts
 from callgauge.benchmarks.agentbench.alfworld.nearest_command import snap, tidy
@@ -10,7 +11,7 @@ from callgauge.benchmarks.agentbench.alfworld.tasks import Game
 from callgauge.benchmarks.agentbench.dialogue import Dialogue, Finish, in_turns, values
 from callgauge.benchmarks.agentbench.prompts import Texts
 from callgauge.calls import Unreadable
-from callgauge.core.chat import Message, Mode, ToolCall
+from callgauge.core.chat import Message, Mode, Tool, ToolCall
 from callgauge.core.text import brief
 from callgauge.core.verdict import Kind, Mistake, Verdict
 
@@ -22,8 +23,8 @@ _LIST = "AVAILABLE ACTIONS"
 
 
 class Household(Dialogue):
-    def __init__(self, game: Game, mode: Mode, texts: Texts) -> None:
-        super().__init__(mode, ROUNDS[mode], prompts.tools() if mode == "fc" else ())
+    def __init__(self, game: Game, mode: Mode, texts: Texts, tools: Sequence[Tool]) -> None:
+        super().__init__(mode, ROUNDS[mode], tools)
         self._game, self._texts = game, texts
         self._outputs: list[str] = []
         """What the agent wrote, for each action that was executed."""

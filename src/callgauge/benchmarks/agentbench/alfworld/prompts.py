@@ -1,4 +1,4 @@
-"""The instructions, the paper's examples and the tool."""
+"""The instructions and the paper's examples."""
 
 import ast
 import functools
@@ -8,7 +8,6 @@ from pathlib import Path
 from callgauge.benchmarks.agentbench import upstream
 from callgauge.benchmarks.agentbench.alfworld.tasks import PINS
 from callgauge.benchmarks.agentbench.prompts import Prompts, Texts
-from callgauge.core.chat import Tool
 
 _EXAMPLES = PINS["paper/src/server/tasks/alfworld/prompts/alfworld_multiturn_plan_first.json"]
 _EXAMPLE_NAMES = {
@@ -19,10 +18,6 @@ _EXAMPLE_NAMES = {
     "look_at_obj": "examine",
     "pick_two_obj": "puttwo",
 }
-
-
-def tools() -> tuple[Tool, ...]:
-    return upstream.tools(PINS["fc/configs/tasks/alfworld.yaml"])
 
 
 @functools.cache

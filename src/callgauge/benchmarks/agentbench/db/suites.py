@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-from callgauge.benchmarks.agentbench import upstream
 from callgauge.benchmarks.agentbench.db import tasks
 from callgauge.benchmarks.agentbench.db.environment import Querying
 from callgauge.benchmarks.agentbench.db.tasks import PINS, Problem
 from callgauge.benchmarks.agentbench.prompts import Prompts
 from callgauge.benchmarks.agentbench.suite import AgentBenchSuite
 from callgauge.calls import Call, native
-from callgauge.core.chat import Message, Mode, Tool
+from callgauge.core.chat import Message, Mode
 from callgauge.core.environment import Context, Environment
 from callgauge.core.errors import InputError
 from callgauge.core.suite import Script, Task, content_hash
@@ -22,9 +21,6 @@ from callgauge.sandbox.sql import INSTALL, Engine, SQLite, find_engine
 from callgauge.sources import literals
 
 log = logging.getLogger(__name__)
-
-SCORER = "1"
-"""Raise this with any change that can alter a request or a verdict."""
 
 _OTHER_DIALECTS = {
     "SQLite": "It ran on SQLite, which refuses or misreads some of the MySQL that agents write.",
@@ -49,20 +45,18 @@ class DatabaseSuite(AgentBenchSuite[Problem]):
             "paper": literals.constants(paper)["big_prompt"],
         },
     )
+    tool_file = PINS["fc/configs/tasks/dbbench.yaml"]
     floor = 0.0
-    has_gold = True
     replayable = False  # A query can ask for the time, or for its database's name.
     max_open = 32
 
-    def __init__(self, is_dev: bool) -> None:
-        self.name, self.size = ("agentbench/db_dev", 60) if is_dev else ("agentbench/db", 300)
-        self.about = "Questions and changes in MySQL" + (" (development)" if is_dev else "")
-        self.by_name_only = self._is_dev = is_dev
-        self.defects = {"5": _NO_TABLE} if is_dev else {"225": _WRONG_DIGEST}
+    def __init__(self, name: str, about: str, size: int) -> None:
+        super().__init__(name, about, size)
+        self.defects = {"5": _NO_TABLE} if self.is_dev else {"225": _WRONG_DIGEST}
 
     def in_mode(self, mode: Mode) -> Self:
         suite = super().in_mode(mode)
-        if self._is_dev and mode == "prompt":  # There, a lucky guess passes without a table.
+        if self.is_dev and mode == "prompt":  # There, a lucky guess passes without a table.
             suite.defects = {}
         return suite
 
@@ -82,16 +76,15 @@ class DatabaseSuite(AgentBenchSuite[Problem]):
         return [*super().caveats(mode), *filter(None, [dialect])]
 
     def tasks(self, mode: Mode) -> Sequence[Task[Problem]]:
-        _tools(mode)  # Fetched before an episode needs them.
-        return list(tasks.load(self._is_dev, mode))
+        self.tools(mode)
+        return list(tasks.load(self.is_dev, mode))
 
     def fingerprint(self) -> dict[str, str]:
-        data = content_hash(tasks.source(self._is_dev, self.mode or "fc").sha256.encode())
-        own = {"data": data, "database": _engine().version(), "scorer": SCORER}
-        return super().fingerprint() | own
+        data = content_hash(tasks.source(self.is_dev, self.mode or "fc").sha256.encode())
+        return super().fingerprint() | {"data": data, "database": _engine().version()}
 
     def environment(self, task: Task[Problem], context: Context) -> Environment:
-        return Querying(task.data, context.mode, self.texts, _tools(context.mode), _engine())
+        return Querying(task.data, context.mode, self.texts, self.tools(context.mode), _engine())
 
     def gold(self, task: Task[Problem], mode: Mode) -> Script:
         """It knows a question's answer, since most of upstream's queries do not give it."""
@@ -110,8 +103,5 @@ def _engine() -> Engine:
     return find_engine(variable("CALLGAUGE_DATABASE"))
 
 
-def _tools(mode: Mode) -> tuple[Tool, ...]:
-    return upstream.tools(PINS["fc/configs/tasks/dbbench.yaml"]) if mode == "fc" else ()
-
-
-SUITES = [DatabaseSuite(is_dev=False), DatabaseSuite(is_dev=True)]
+_ABOUT = "Questions and changes in MySQL"
+SUITES = [DatabaseSuite("db", _ABOUT, 300), DatabaseSuite("db_dev", f"{_ABOUT} (development)", 60)]

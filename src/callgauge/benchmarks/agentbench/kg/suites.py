@@ -1,7 +1,6 @@
 """The questions of the test and development splits."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import msgspec
 
@@ -13,10 +12,7 @@ from callgauge.benchmarks.agentbench.kg.tools import Tools
 from callgauge.benchmarks.agentbench.suite import AgentBenchSuite
 from callgauge.core.chat import Message, Mode
 from callgauge.core.environment import Context, Environment
-from callgauge.core.suite import Script, Suite, Task, content_hash
-
-SCORER = "1"
-"""Raise this with any change that can alter a request or a verdict."""
+from callgauge.core.suite import Script, Task, content_hash
 
 _TYPES = "its reference calls intersect variables of different types"
 _ATTRIBUTE = "its reference calls use an attribute that the tools do not offer"
@@ -41,14 +37,12 @@ _NOT_FULL = (
 
 class KnowledgeGraphSuite(AgentBenchSuite[Question]):
     prompts = PROMPTS
-    has_gold = True
     floor = 0.0
     journaled = ("freebase",)
 
     def __init__(self, name: str, about: str, size: int, split: str) -> None:
-        self.name, self.about, self.size = f"agentbench/{name}", about, size
+        super().__init__(name, about, size)
         self._source = data.SOURCES[f"fc/data/knowledgegraph/{split}.json"]
-        self.by_name_only = split == "dev"
         self.defects = {str(n): why for why, numbers in _DEFECTS[split].items() for n in numbers}
 
     def lacks(self) -> str | None:
@@ -69,7 +63,7 @@ class KnowledgeGraphSuite(AgentBenchSuite[Question]):
         ]
 
     def fingerprint(self) -> dict[str, str]:
-        found = super().fingerprint() | {"data": self._source.sha256[:16], "scorer": SCORER}
+        found = super().fingerprint() | {"data": self._source.sha256[:16]}
         # A rescore needs no Freebase, and then nothing is known of it.
         return found | {"freebase": extent} if (extent := freebase.extent()) else found
 
@@ -87,7 +81,7 @@ class KnowledgeGraphSuite(AgentBenchSuite[Question]):
         return Script([*(write_action(action, mode) for action in actions), answer])
 
 
-SUITES: list[Suite[Any]] = [
+SUITES = [
     KnowledgeGraphSuite("kg", "Answer questions by exploring Freebase", 150, "std"),
     KnowledgeGraphSuite("kg_dev", "The knowledge graph's development split", 20, "dev"),
 ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import msgspec
 
@@ -14,10 +14,7 @@ from callgauge.core.chat import Message, Mode
 from callgauge.core.environment import Context, Environment
 from callgauge.core.errors import InputError
 from callgauge.core.extras import missing_extra
-from callgauge.core.suite import Script, Suite, Task, content_hash
-
-SCORER = "1"
-"""Raise this with any change that can alter a request or a verdict."""
+from callgauge.core.suite import Script, Task, content_hash
 
 _NO_DATA = (
     "It needs Mind2Web's test data, several GB. Run: hf download osunlp/Mind2Web test.zip "
@@ -33,12 +30,12 @@ _OWN_SAMPLE = (
 class Mind2WebSuite(AgentBenchSuite[Step]):
     modes = ("prompt",)
     prompts = PROMPTS
-    has_gold = True
+    caveat = _OWN_SAMPLE
     floor = 0.0
 
     def __init__(self, name: str, about: str, start: int, size: int) -> None:
-        self.name, self.about, self.size = f"agentbench/{name}", about, size
-        self._part, self.by_name_only = slice(start, start + size), start > 0
+        super().__init__(name, about, size)
+        self._part = slice(start, start + size)
 
     def lacks(self) -> str | None:
         needs = (None if self._files() else _NO_DATA, missing_extra("agentbench", "lxml"))
@@ -51,9 +48,6 @@ class Mind2WebSuite(AgentBenchSuite[Step]):
             suite.defects = {step.id: why for step in self._steps() if (why := _defect(step))}
         return suite
 
-    def caveats(self, mode: Mode) -> Sequence[str]:
-        return [*super().caveats(mode), _OWN_SAMPLE]
-
     def tasks(self, mode: Mode) -> Sequence[Task[Step]]:
         return [
             Task(one.id, one, content_hash(msgspec.json.encode(one)), one.errand, (one.operation,))
@@ -62,11 +56,7 @@ class Mind2WebSuite(AgentBenchSuite[Step]):
 
     def fingerprint(self) -> dict[str, str]:
         data = content_hash(*(task.hash.encode() for task in self.tasks("prompt")))
-        return super().fingerprint() | {
-            "data": data,
-            "selection": "lowest-sha256",
-            "scorer": SCORER,
-        }
+        return super().fingerprint() | {"data": data, "selection": "lowest-sha256"}
 
     def environment(self, task: Task[Step], context: Context) -> Environment:
         from callgauge.benchmarks.agentbench.mind2web.environment import Browsing  # It needs lxml.
@@ -82,8 +72,7 @@ class Mind2WebSuite(AgentBenchSuite[Step]):
         return steps.find_files(Path(self.options.data)) if self.options.data else []
 
     def _steps(self) -> list[Step]:
-        if need := self.lacks():
-            raise InputError(f"{self.name} cannot run. {need}")
+        self.check_machine()
         if not (chosen := steps.load(self._files())[self._part]):
             raise InputError(f"{self.options.data} holds too few steps for {self.name}.")
         return chosen
@@ -95,7 +84,7 @@ def _defect(step: Step) -> str | None:
     return None if step.wrong or step.right[1:] else "it has one candidate, so nothing is asked"
 
 
-SUITES: list[Suite[Any]] = [
+SUITES = [
     Mind2WebSuite("mind2web", "Choose the next action on a web page; our sample", 0, TEST_SIZE),
     Mind2WebSuite(
         "mind2web_dev", "Further steps of Mind2Web, for development", TEST_SIZE, DEV_SIZE

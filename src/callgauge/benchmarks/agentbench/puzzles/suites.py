@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import msgspec
 
@@ -13,12 +13,8 @@ from callgauge.benchmarks.agentbench.puzzles.texts import PROMPTS
 from callgauge.benchmarks.agentbench.suite import AgentBenchSuite
 from callgauge.core.chat import Message, Mode, Role
 from callgauge.core.environment import Context, Environment
-from callgauge.core.errors import InputError
 from callgauge.core.extras import missing_extra
-from callgauge.core.suite import Script, Suite, Task, content_hash
-
-SCORER = "1"
-"""Raise this with any change that can alter a request or a verdict."""
+from callgauge.core.suite import Script, Task, content_hash
 
 _NO_HOST = "It needs a second model as the host. Name one with --user-model."
 _OTHER_HOST = (
@@ -31,13 +27,12 @@ class PuzzleSuite(AgentBenchSuite[Puzzle]):
     modes = ("prompt",)
     uses = ("user",)
     prompts = PROMPTS
-    has_gold = True
+    caveat = _OTHER_HOST
     _has_host = True
 
     def __init__(self, name: str, about: str, size: int, file: str) -> None:
-        self.name, self.about, self.size = f"agentbench/{name}", about, size
+        super().__init__(name, about, size)
         self._source = puzzle.SOURCES[f"paper/data/lateralthinkingpuzzle/{file}.xlsx"]
-        self.by_name_only = file == "dev"
         if file == "standard":
             self.defects = {"27": "its 5 blank lines count as key points, which nobody can find"}
             self.partial_credit = {"27": 6 / 11}
@@ -51,19 +46,15 @@ class PuzzleSuite(AgentBenchSuite[Puzzle]):
         needs = (None if self._has_host else _NO_HOST, missing_extra("agentbench", "openpyxl"))
         return " ".join(filter(None, needs)) or None
 
-    def caveats(self, mode: Mode) -> Sequence[str]:
-        return [*super().caveats(mode), _OTHER_HOST]
-
     def tasks(self, mode: Mode) -> Sequence[Task[Puzzle]]:
-        if need := self.lacks():
-            raise InputError(f"{self.name} cannot run. {need}")
+        self.check_machine()
         return [
             Task(str(number), one, content_hash(msgspec.json.encode(one)), cluster=str(number))
             for number, one in enumerate(puzzle.load(self._source))
         ]
 
     def fingerprint(self) -> dict[str, str]:
-        return super().fingerprint() | {"data": self._source.sha256[:16], "scorer": SCORER}
+        return super().fingerprint() | {"data": self._source.sha256[:16]}
 
     def environment(self, task: Task[Puzzle], context: Context) -> Environment:
         assert context.user
@@ -86,7 +77,7 @@ def _question(one: Puzzle, point: str) -> str:
     return question
 
 
-SUITES: list[Suite[Any]] = [
+SUITES = [
     PuzzleSuite("puzzles", "Lateral thinking puzzles, hosted by the --user-model", 50, "standard"),
     PuzzleSuite("puzzles_dev", "The puzzles' development split", 20, "dev"),
 ]

@@ -2,15 +2,15 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
 
 from callgauge.benchmarks.agentbench.dialogue import Dialogue, Finish, in_turns, values
 from callgauge.benchmarks.agentbench.prompts import Texts
-from callgauge.benchmarks.agentbench.webshop import prompts
 from callgauge.benchmarks.agentbench.webshop.products import Goal
 from callgauge.benchmarks.agentbench.webshop.reward import reward
 from callgauge.benchmarks.agentbench.webshop.shop import Shop, Stock
 from callgauge.calls import Unreadable
-from callgauge.core.chat import Message, Mode
+from callgauge.core.chat import Message, Mode, Tool
 from callgauge.core.text import brief
 from callgauge.core.verdict import Kind, Mistake, Verdict
 
@@ -21,8 +21,10 @@ _ACTION = re.compile(r"[Aa]ction: *+\n*+ *+((?:search|click)\[.+?])")
 
 
 class Shopping(Dialogue):
-    def __init__(self, stock: Stock, goal: Goal, mode: Mode, texts: Texts) -> None:
-        super().__init__(mode, ROUNDS[mode], prompts.tools() if mode == "fc" else ())
+    def __init__(
+        self, stock: Stock, goal: Goal, mode: Mode, texts: Texts, tools: Sequence[Tool]
+    ) -> None:
+        super().__init__(mode, ROUNDS[mode], tools)
         self._stock, self._goal, self._texts = stock, goal, texts
         self._shop = Shop(stock, goal.text)
         self._shown = self._shop.page

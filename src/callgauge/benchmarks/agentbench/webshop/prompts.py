@@ -5,16 +5,12 @@ from pathlib import Path
 
 from callgauge.benchmarks.agentbench import upstream
 from callgauge.benchmarks.agentbench.prompts import Prompts, Texts
-from callgauge.core.chat import Tool
 from callgauge.sources import literals
 
 _PINS = upstream.pinned(Path(__file__).with_name("upstream.sha256"))
 _FC = _PINS["fc/src/server/tasks/webshop/task.py"]
 _PAPER = _PINS["paper/src/server/tasks/webshop/__init__.py"]
-
-
-def tools() -> tuple[Tool, ...]:
-    return upstream.tools(_PINS["fc/configs/tasks/webshop.yaml"])
+TOOL_FILE = _PINS["fc/configs/tasks/webshop.yaml"]
 
 
 def extract(fc: bytes, paper: bytes) -> Texts:

@@ -3,25 +3,23 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from callgauge.benchmarks.agentbench.suite import AgentBenchSuite
-from callgauge.benchmarks.agentbench.webshop import files, nouns, prompts
+from callgauge.benchmarks.agentbench.webshop import files, nouns
 from callgauge.benchmarks.agentbench.webshop.environment import Shopping
 from callgauge.benchmarks.agentbench.webshop.products import Goal, official_order
+from callgauge.benchmarks.agentbench.webshop.prompts import PROMPTS, TOOL_FILE
 from callgauge.calls import Call, native
 from callgauge.core.chat import Message, Mode
 from callgauge.core.environment import Context, Environment
 from callgauge.core.errors import InputError
 from callgauge.core.extras import missing_extra
-from callgauge.core.suite import Script, Suite, Task, content_hash
+from callgauge.core.suite import Script, Task, content_hash
 from callgauge.sources import mirror_folder
 
 if TYPE_CHECKING:  # It imports the extra's packages.
     from callgauge.benchmarks.agentbench.webshop.catalogue import Catalogue
-
-SCORER = "1"
-"""Raise this with any change that can alter a request or a verdict."""
 
 _NO_MODEL = f"Its reward needs spaCy's model {nouns.MODEL} (450 MB). Run: {nouns.CURE}"
 _NO_DATA = (
@@ -37,7 +35,8 @@ _OTHER_FILES = "WebShop's files are not the official ones, so its score is not c
 
 
 class ShopSuite(AgentBenchSuite[Goal]):
-    prompts = prompts.PROMPTS
+    prompts = PROMPTS
+    tool_file = TOOL_FILE
     floor = 0.0
 
     @abstractmethod
@@ -55,10 +54,8 @@ class ShopSuite(AgentBenchSuite[Goal]):
         nouns.load()
 
     def tasks(self, mode: Mode) -> Sequence[Task[Goal]]:
-        if need := self.lacks():
-            raise InputError(f"{self.name} cannot run. {need}")
-        if mode == "fc":
-            prompts.tools()  # Whatever must be fetched is fetched before an episode needs it.
+        self.check_machine()
+        self.tools(mode)
         return [
             Task(str(number), goal, content_hash(ascii(goal).encode()), cluster=str(number))
             for number, goal in self._goals().items()
@@ -67,16 +64,18 @@ class ShopSuite(AgentBenchSuite[Goal]):
     def fingerprint(self) -> dict[str, str]:
         data = content_hash(*(sha256.encode() for sha256 in self._open().sources.values()))
         tagger = f"{nouns.MODEL} {nouns.version()}"
-        return super().fingerprint() | {"data": data, "scorer": SCORER, "tagger": tagger}
+        return super().fingerprint() | {"data": data, "tagger": tagger}
 
     def environment(self, task: Task[Goal], context: Context) -> Environment:
-        return Shopping(self._open(), task.data, context.mode, self.texts)
+        return Shopping(self._open(), task.data, context.mode, self.texts, self.tools(context.mode))
 
 
 class FullShop(ShopSuite):
-    def __init__(self, name: str, about: str, ids: range, by_name_only: bool = False) -> None:
-        self.name, self.about, self.by_name_only = f"agentbench/{name}", about, by_name_only
-        self._ids, self.size = ids, len(ids)
+    has_gold = False
+
+    def __init__(self, name: str, about: str, ids: range) -> None:
+        super().__init__(name, about, len(ids))
+        self._ids = ids
 
     def lacks(self) -> str | None:
         return _sentences(super().lacks(), None if self._folder() else _NO_DATA)
@@ -109,14 +108,8 @@ class FullShop(ShopSuite):
 
 
 class SampleShop(ShopSuite):
-    name = "agentbench/webshop_sample"
-    about = "WebShop with 1,000 products; not comparable with official scores"
-    size = 13
     by_name_only = True
-    has_gold = True
-
-    def caveats(self, mode: Mode) -> Sequence[str]:
-        return [*super().caveats(mode), _SAMPLED]
+    caveat = _SAMPLED
 
     def gold(self, task: Task[Goal], mode: Mode) -> Script:
         goal = task.data
@@ -145,8 +138,10 @@ def _sentences(*needs: str | None) -> str | None:
     return "\n".join(filter(None, needs)) or None
 
 
-SUITES: list[Suite[Any]] = [
+SUITES = [
     FullShop("webshop", "Find and buy a product among 1.18 million", range(200)),
-    FullShop("webshop_dev", "WebShop's development split", range(200, 280), by_name_only=True),
-    SampleShop(),
+    FullShop("webshop_dev", "WebShop's development split", range(200, 280)),
+    SampleShop(
+        "webshop_sample", "WebShop with 1,000 products; not comparable with official scores", 13
+    ),
 ]
