@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from callgauge.benchmarks.agentbench import history
-from callgauge.calls import native
+from callgauge.calls import Call, Unreadable, native
 from callgauge.core.chat import Message, Mode, Reply, Request, Tool, ToolCall
 from callgauge.core.environment import End, Environment
 from callgauge.core.verdict import Kind, Mistake, Verdict
@@ -37,13 +37,22 @@ def values(call: ToolCall) -> list[Any]:
     return list(native.read([call])[0].arguments.values())
 
 
+def first_value(call: ToolCall) -> list[Any]:
+    """The first of its `values`, if it has one that can be read."""
+    try:
+        return values(call)[:1]
+    except Unreadable:
+        return []
+
+
+def calling(name: str, **arguments: Any) -> Message:
+    """A reply that makes one call."""
+    return Message("assistant", tool_calls=(native.write(Call(name, arguments)),))
+
+
 def in_turns(*texts: str) -> list[Message]:
     """A conversation that the user begins."""
     return [Message("assistant" if n % 2 else "user", text) for n, text in enumerate(texts)]
-
-
-def forfeited(mistake: Mistake) -> Finish:
-    return Finish.CONTEXT_LIMIT if mistake.kind == Kind.LIMIT else Finish.VALIDATION_FAILED
 
 
 class Dialogue(Environment):
@@ -87,6 +96,11 @@ class Dialogue(Environment):
     def say(self, text: str) -> None:
         self.messages.append(Message("user", text))
 
+    def observe(self, text: str) -> None:
+        """The result of an action, in the paper's protocol."""
+        self.say(text)
+        self.observations.append(text)
+
     def respond(self, call: ToolCall, text: str) -> None:
         self._unanswered.remove(call)
         self.messages.append(Message("tool", text, tool_call_id=call.id))
@@ -115,7 +129,8 @@ class Dialogue(Environment):
         return replace(await self.judge(), finish=self.finish.value)
 
     async def forfeit(self, mistake: Mistake) -> Verdict:
-        self.finish, self.mistake = forfeited(mistake), mistake
+        is_too_long, self.mistake = mistake.kind == Kind.LIMIT, mistake
+        self.finish = Finish.CONTEXT_LIMIT if is_too_long else Finish.VALIDATION_FAILED
         return await self.verdict()
 
     def _next(self, finish: Finish | None) -> Request | End:

@@ -8,10 +8,9 @@ from callgauge.benchmarks.agentbench.alfworld import gold, prompts
 from callgauge.benchmarks.agentbench.alfworld.nearest_command import snap, tidy
 from callgauge.benchmarks.agentbench.alfworld.process import new_game
 from callgauge.benchmarks.agentbench.alfworld.tasks import Game
-from callgauge.benchmarks.agentbench.dialogue import Dialogue, Finish, in_turns, values
+from callgauge.benchmarks.agentbench.dialogue import Dialogue, Finish, first_value, in_turns
 from callgauge.benchmarks.agentbench.prompts import Texts
-from callgauge.calls import Unreadable
-from callgauge.core.chat import Message, Mode, Tool, ToolCall
+from callgauge.core.chat import Message, Mode, Tool
 from callgauge.core.text import brief
 from callgauge.core.verdict import Kind, Mistake, Verdict
 
@@ -51,7 +50,7 @@ class Household(Dialogue):
             self.say(self._texts["no_call"])
             return None
         call = message.tool_calls[0]
-        if (action := _argument(call)) is None:
+        if not ((given := first_value(call)) and isinstance(action := given[0], str)):
             self._finish_if_won = Finish.INVALID_ACTION
             self.respond(call, self._texts["bad_call"])
             return None
@@ -63,8 +62,7 @@ class Household(Dialogue):
             reason = f"expected a line with `ACTION:` and an action, got {brief(text)}"
             return self.fail(Finish.INVALID_ACTION, Kind.NO_CALL, reason)
         self.messages[-2] = Message("user", self.messages[-2].content.partition(_LIST)[0])
-        self.observations.append(await self._act(action))
-        self.say(self.observations[-1])
+        self.observe(await self._act(action))
         return self._outcome(text)
 
     async def judge(self) -> Verdict:
@@ -94,11 +92,3 @@ class Household(Dialogue):
             return self.fail(Finish.INVALID_ACTION, Kind.LIMIT, reason)
         self._is_won = self._scene.is_won
         return self._finish_if_won if self._is_won else None
-
-
-def _argument(call: ToolCall) -> str | None:
-    try:
-        first = next(iter(values(call)), None)
-    except Unreadable:
-        return None
-    return first if isinstance(first, str) else None

@@ -6,8 +6,8 @@ from typing import Self
 from callgauge.benchmarks.agentbench.alfworld import gold, prompts, tasks
 from callgauge.benchmarks.agentbench.alfworld.environment import Household
 from callgauge.benchmarks.agentbench.alfworld.tasks import Game
+from callgauge.benchmarks.agentbench.dialogue import calling
 from callgauge.benchmarks.agentbench.suite import AgentBenchSuite
-from callgauge.calls import Call, native
 from callgauge.core.chat import Message, Mode
 from callgauge.core.environment import Context, Environment
 from callgauge.core.extras import missing_extra
@@ -64,8 +64,7 @@ class HouseholdSuite(AgentBenchSuite[Game]):
 def reply(command: str, mode: Mode) -> Message:
     if mode == "prompt":
         return Message("assistant", f"ACTION: {command}")
-    call = native.write(Call("take_action", {"action": command}))
-    return Message("assistant", tool_calls=(call,))
+    return calling("take_action", action=command)
 
 
 SUITES = [

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 
 from callgauge.benchmarks.agentbench.db import answers
 from callgauge.benchmarks.agentbench.db.tasks import Problem
-from callgauge.benchmarks.agentbench.dialogue import Dialogue, Finish, in_turns, values
+from callgauge.benchmarks.agentbench.dialogue import Dialogue, Finish, first_value, in_turns
 from callgauge.benchmarks.agentbench.prompts import Texts
-from callgauge.calls import Unreadable
 from callgauge.core.chat import Message, Mode, Tool, ToolCall
 from callgauge.core.text import brief
 from callgauge.core.verdict import Kind, Mistake, Verdict
@@ -70,7 +69,7 @@ class Querying(Dialogue):
         return None
 
     def _commit(self, call: ToolCall) -> Finish:
-        given = _first(call)
+        given = first_value(call)
         # Upstream crashes on any other answer, as it logs it.
         if given and (not given[0] or isinstance(given[0], str | list)):
             self._answer = given[0]
@@ -79,7 +78,7 @@ class Querying(Dialogue):
         return self.fail(Finish.TASK_ERROR, Kind.WRONG_ARGUMENT, reason)
 
     async def _execute_call(self, call: ToolCall) -> str:
-        if (given := _first(call)) and isinstance(given[0], str):
+        if (given := first_value(call)) and isinstance(given[0], str):
             return await self._execute(given[0])
         return "Error executing query: the first argument must be the query, as a string"
 
@@ -90,8 +89,7 @@ class Querying(Dialogue):
         if not (block := re.search(r"```sql\n(.*?)\n```", text, re.DOTALL)):
             reason = f"expected a fenced `sql` block, got {brief(text)}"
             return self.fail(Finish.VALIDATION_FAILED, Kind.MALFORMED, reason)
-        self.say(result := await self._execute(block[1].strip().replace("\n", " ")))
-        self.observations.append(result)
+        self.observe(await self._execute(block[1].strip().replace("\n", " ")))
         return None
 
     def _conclude(self, text: str) -> Finish | None:
@@ -170,10 +168,3 @@ def _is_json(text: str) -> bool:
     except (ValueError, RecursionError):
         return False
     return True
-
-
-def _first(call: ToolCall) -> list[object]:
-    try:
-        return values(call)[:1]
-    except Unreadable:
-        return []

@@ -9,9 +9,9 @@ from typing import Self
 from callgauge.benchmarks.agentbench.db import tasks
 from callgauge.benchmarks.agentbench.db.environment import Querying
 from callgauge.benchmarks.agentbench.db.tasks import PINS, Problem
+from callgauge.benchmarks.agentbench.dialogue import calling
 from callgauge.benchmarks.agentbench.prompts import Prompts
 from callgauge.benchmarks.agentbench.suite import AgentBenchSuite
-from callgauge.calls import Call, native
 from callgauge.core.chat import Message, Mode
 from callgauge.core.environment import Context, Environment
 from callgauge.core.errors import InputError
@@ -91,9 +91,8 @@ class DatabaseSuite(AgentBenchSuite[Problem]):
         label, is_write = task.data.label, task.data.digest is not None
         answer = ["done"] if is_write else label
         if mode == "fc":
-            calls = [Call("execute_sql", {"query": label[0]})] if is_write else []
-            calls.append(Call("commit_final_answer", {"answers": answer}))
-            return Script([Message("assistant", tool_calls=(native.write(c),)) for c in calls])
+            calls = [calling("execute_sql", query=label[0])] if is_write else []
+            return Script([*calls, calling("commit_final_answer", answers=answer)])
         texts = [f"Action: Operation\n```sql\n{label[0]}\n```"] if is_write else []
         texts.append(f"Action: Answer\nFinal Answer: {json.dumps(answer, ensure_ascii=False)}")
         return Script([Message("assistant", text) for text in texts])

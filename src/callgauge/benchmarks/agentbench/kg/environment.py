@@ -60,8 +60,7 @@ class Exploration(Dialogue):
             except Refused:
                 self.say("Invalid variable id! Need to recheck the action.")
         elif action := _ACTION.search(cleaned):
-            self.observations.append(await self._run_line(action[0][:_LONGEST_ACTION]))
-            self.say(self.observations[-1])
+            self.observe(await self._run_line(action[0][:_LONGEST_ACTION]))
         else:
             self.say("No executable function found! Need to recheck the action.")
         return None

@@ -41,8 +41,7 @@ class Inquiry(Dialogue):
             answer = await self._host.answer(question, self._known)
             if is_yes(answer) or is_no(answer):
                 await self._learn(question, is_yes(answer))
-        self.say(answer)
-        self.observations.append(answer)
+        self.observe(answer)
         return Finish.COMPLETED if self._strays == MAX_STRAYS else None
 
     async def _learn(self, question: str, is_true: bool) -> None:

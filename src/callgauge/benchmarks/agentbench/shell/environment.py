@@ -99,8 +99,7 @@ class Shell(Dialogue):
             return self.fail(Finish.INVALID_ACTION, Kind.MALFORMED, reason)
         if isinstance(result := await self._act(action), Finish):
             return result
-        self.say(result)
-        self.observations.append(result)
+        self.observe(result)
         return None
 
     async def _act(self, action: Action) -> Finish | str:

@@ -2,9 +2,9 @@
 
 import shlex
 
+from callgauge.benchmarks.agentbench.dialogue import calling
 from callgauge.benchmarks.agentbench.shell.actions import HEADING
 from callgauge.benchmarks.agentbench.shell.tasks import Problem
-from callgauge.calls import Call, native
 from callgauge.core.chat import Message, Mode, Request
 from callgauge.core.suite import Script
 from callgauge.sandbox.shell.supervisor import ENVIRONMENT
@@ -32,10 +32,10 @@ def play(problem: Problem, mode: Mode) -> Script:
 def _bash(mode: Mode, script: str) -> Message:
     if mode == "prompt":
         return Message("assistant", f"Act: bash\n\n```bash\n{script}\n```")
-    return Message("assistant", tool_calls=(native.write(Call("bash_action", {"script": script})),))
+    return calling("bash_action", script=script)
 
 
 def _answer(mode: Mode, text: str) -> Message:
     if mode == "prompt":
         return Message("assistant", f"Act: answer({text})")
-    return Message("assistant", tool_calls=(native.write(Call("answer_action", {"answer": text})),))
+    return calling("answer_action", answer=text)

@@ -62,8 +62,7 @@ class Shopping(Dialogue):
             return self.fail(Finish.VALIDATION_FAILED, Kind.NO_CALL, reason)
         if await self._buys(match[1]):
             return Finish.COMPLETED
-        self.observations.append(self._view())
-        self.say(self.observations[-1])
+        self.observe(self._view())
         return None
 
     async def judge(self) -> Verdict:

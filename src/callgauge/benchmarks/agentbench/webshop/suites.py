@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from callgauge.benchmarks.agentbench.dialogue import calling
 from callgauge.benchmarks.agentbench.suite import AgentBenchSuite
 from callgauge.benchmarks.agentbench.webshop import files, nouns
 from callgauge.benchmarks.agentbench.webshop.environment import Shopping
 from callgauge.benchmarks.agentbench.webshop.products import Goal, official_order
 from callgauge.benchmarks.agentbench.webshop.prompts import PROMPTS, TOOL_FILE
-from callgauge.calls import Call, native
 from callgauge.core.chat import Message, Mode
 from callgauge.core.environment import Context, Environment
 from callgauge.core.errors import InputError
@@ -129,8 +129,7 @@ class SampleShop(ShopSuite):
 def reply(verb: str, argument: str, mode: Mode) -> Message:
     if mode == "prompt":
         return Message("assistant", f"Action:\n{verb}[{argument}]")
-    call = Call(f"{verb}_action", {"keywords" if verb == "search" else "value": argument})
-    return Message("assistant", tool_calls=(native.write(call),))
+    return calling(f"{verb}_action", **{"keywords" if verb == "search" else "value": argument})
 
 
 def _sentences(*needs: str | None) -> str | None:
