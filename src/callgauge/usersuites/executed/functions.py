@@ -16,6 +16,7 @@ from callgauge.system.child import Child, Died
 from callgauge.system.tether import tethered
 from callgauge.usersuites.executed import toolbox
 from callgauge.usersuites.executed.toolbox import Outcome, Program, ToolFailure
+from callgauge.usersuites.shapes import Shape
 
 _HOST = str(Path(__file__).with_name("host.py"))
 _LONGEST_LINE = 16 * toolbox.MAX_RESULT_CHARACTERS
@@ -57,7 +58,8 @@ class _Host:
         return self._tools
 
     async def call(self, call: Call) -> Outcome:
-        self._child.send([call.name, call.arguments])
+        schema = next((one["parameters"] for one in self._tools if one["name"] == call.name), None)
+        self._child.send([call.name, _as_meant(call.arguments, Shape(schema))])
         try:
             answer = await _answer(self._child, f"The tool {code(call.name)}")
         except ValueError:
@@ -79,3 +81,16 @@ async def _answer(child: Child, who: str, seconds: float | None = None) -> Any:
     if "failure" in answer:
         raise ToolFailure(f"{who} {answer['failure']}")
     return answer
+
+
+def _as_meant(value: Any, shape: Shape) -> Any:
+    """Null for an optional key that cannot be null leaves it out. To JSON Schema, 2.0 is 2."""
+    if type(value) is dict:
+        return {
+            key: _as_meant(item, shape[key])
+            for key, item in value.items()
+            if item is not None or key not in shape.optional or shape[key].is_nullable
+        }
+    if type(value) is list:
+        return [_as_meant(item, shape[position]) for position, item in enumerate(value)]
+    return int(value) if type(value) is float and value.is_integer() else value

@@ -59,7 +59,7 @@ class _Tool:
             default = _EMPTY if field.is_required() else default
         if isinstance(default, list | dict | set | bytearray | msgspec.Struct):
             self._mutable[name] = default
-            default = msgspec.field(default_factory=functools.partial(_same, default))
+            default = msgspec.field(default_factory=lambda: self._mutable[name])
         return name, self._type(name, hint), *(() if default is _EMPTY else (default,))
 
     def _type(self, name: str, hint: Any) -> Any:
@@ -82,7 +82,6 @@ class _Tool:
         _fill(values)
         return values
 
-    @functools.cached_property
     def document(self) -> dict[str, Any]:
         try:
             definitions = msgspec.json.schema(self._arguments, schema_hook=_model_schema)["$defs"]
@@ -105,16 +104,14 @@ class _Tool:
         schema |= {"$defs": definitions} if "$ref" in json.dumps(schema) else {}
         return {"name": self.name, "description": summary.strip(), "parameters": schema}
 
-    def answer(self, arguments: dict[str, Any], wait: Callable[[Any], Any]) -> dict[str, Any]:
-        schema = self.document["parameters"]
-        arguments = _without_nulls(arguments, [schema], schema.get("$defs", {}))
+    def answer(self, arguments: dict[str, Any]) -> dict[str, Any]:
         try:
-            values = self._read(_whole(arguments))
+            values = self._read(arguments)
         except (ValueError, OverflowError) as error:
             return {"refusal": f"Invalid arguments: {error}"}
         try:
             result = self._function(**values)
-            result = wait(result) if inspect.iscoroutine(result) else result
+            result = _runner().run(result) if inspect.iscoroutine(result) else result
         except (ValueError, LookupError) as error:
             is_bare = isinstance(error, KeyError) or not str(error)
             return {"refusal": f"{type(error).__name__}: {error}" if is_bare else str(error)}
@@ -178,57 +175,6 @@ def _fill(value: Any) -> None:
             _fill(item)
 
 
-def _same(value: Any) -> Any:
-    return value
-
-
-def _without_nulls(value: Any, schemas: list[Any], definitions: dict[str, Any]) -> Any:
-    """Null for an optional key that cannot be null means that it is left out."""
-    branches = _branches(schemas, definitions)
-    if type(value) is list:
-        items = [one.get("items") for one in branches]
-        return [_without_nulls(item, items, definitions) for item in value]
-    if type(value) is not dict or not branches:
-        return value
-    kept = {}
-    for key, item in value.items():
-        inner = [b.get("properties", {}).get(key, b.get("additionalProperties")) for b in branches]
-        is_optional = any(
-            key in one.get("properties", ()) and key not in one.get("required", ())
-            for one in branches
-        )
-        if (
-            item is not None
-            or not is_optional
-            or any(map(_takes_null, _branches(inner, definitions)))
-        ):
-            kept[key] = _without_nulls(item, inner, definitions)
-    return kept
-
-
-def _branches(schemas: list[Any], definitions: dict[str, Any]) -> list[dict[str, Any]]:
-    found = []
-    for schema in (one for one in schemas if type(one) is dict):
-        schema = definitions.get(schema.get("$ref", "").rpartition("/")[2], schema)
-        found += _branches(schema.get("anyOf") or schema.get("oneOf") or [], definitions) or [
-            schema
-        ]
-    return found
-
-
-def _takes_null(schema: dict[str, Any]) -> bool:
-    return None in schema["enum"] if "enum" in schema else "null" in schema.get("type", "null")
-
-
-def _whole(value: Any) -> Any:
-    """To JSON Schema, 2.0 is an integer."""
-    if type(value) is dict:
-        return {key: _whole(item) for key, item in value.items()}
-    if type(value) is list:
-        return [_whole(item) for item in value]
-    return int(value) if type(value) is float and value.is_integer() else value
-
-
 def _load(file: Path) -> dict[str, _Tool]:
     sys.path.insert(0, str(file.parent))
     name = f"{file.stem}_tools" if file.stem in sys.modules else file.stem
@@ -261,18 +207,12 @@ def _failure(error: BaseException) -> dict[str, str]:
     return {"failure": f"raised {type(error).__name__}: {str(error)[:300]}{where}."}
 
 
-def _waiter() -> Callable[[Any], Any]:
+@functools.cache
+def _runner() -> Any:
     """All coroutines share one loop, and a file without any does not wait for asyncio to load."""
-    runners: list[Any] = []
+    import asyncio
 
-    def wait(coroutine: Any) -> Any:
-        if not runners:
-            import asyncio
-
-            runners.append(asyncio.Runner())
-        return runners[0].run(coroutine)
-
-    return wait
+    return asyncio.Runner()
 
 
 def main(file: Path) -> None:
@@ -280,12 +220,12 @@ def main(file: Path) -> None:
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w", encoding="ascii")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    wait = _waiter()
     try:
         tools = _load(file)
-        print(json.dumps({"tools": [t.document for t in tools.values()]}), file=answers, flush=True)
+        documents = [tool.document() for tool in tools.values()]
+        print(json.dumps({"tools": documents}), file=answers, flush=True)
         for name, arguments in map(json.loads, requests):
-            print(json.dumps(tools[name].answer(arguments, wait)), file=answers, flush=True)
+            print(json.dumps(tools[name].answer(arguments)), file=answers, flush=True)
     except BaseException as error:
         print(json.dumps(_failure(error)), file=answers, flush=True)
 
