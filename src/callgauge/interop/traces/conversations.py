@@ -65,7 +65,6 @@ class Ending(Struct):
     tools: tuple[Tool, ...] | None
     order: tuple[int, int]
     answered: int = 0
-    failed: int = 0
 
 
 _Turns = list[tuple[list[str], list[Said]]]

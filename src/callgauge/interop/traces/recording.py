@@ -127,7 +127,6 @@ class Recording:
             (node, system, id(tools)),
             Ending(system, prompt, tools or None, (exchange.time, self.requests)),
         )
-        ending.failed += has_failed
         ending.answered += not has_failed
         return ending
 
