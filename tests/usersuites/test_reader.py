@@ -13,12 +13,12 @@ from hypothesis import strategies as st
 from callgauge import InputError
 from callgauge.api.checking import SCHEMA_FILE, check
 from callgauge.benchmarks import find_suite
+from callgauge.interop.traces.suite_text import Dumper
 from callgauge.usersuites.reader import document, yamltext
 from callgauge.usersuites.reader.scalars import settle
 from callgauge.usersuites.reader.suite import SUITE_KEYS
 from callgauge.usersuites.reader.tasks import TASK_KEYS, TURN_KEYS
 from callgauge.usersuites.reader.values import MATCHERS
-from callgauge.usersuites.yaml_dumper import Dumper
 from tests.usersuites.support import TOOLS, suite, task
 
 PACKAGE = files("callgauge.usersuites")

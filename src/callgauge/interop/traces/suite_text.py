@@ -21,7 +21,6 @@ from callgauge.interop.traces.selection import Case, Played
 from callgauge.usersuites.reader import yamltext
 from callgauge.usersuites.reader.scalars import is_open_to_doubt
 from callgauge.usersuites.tasks import Toolset
-from callgauge.usersuites.yaml_dumper import Dumper
 
 _HEAD = """\
 # Made from traces. The recorded calls are expected exactly, and each is answered with its recorded
@@ -32,6 +31,18 @@ _GUESSED = "# Some schemas are guessed from the calls. Put the real ones in thei
 _PLAIN = re.compile(r"[^\W\d][\w ./@-]*+(?<! )")
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _LONGEST_KEY = 150
+
+
+class Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    """It also quotes the texts that only a suite file could take for a number, such as `1e3`."""
+
+
+def _represent(dumper: Any, text: str) -> Any:
+    style = "'" if is_open_to_doubt(text) else "|" if "\n" in text else None
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+Dumper.add_representer(str, _represent)
 
 
 def suite_text(name: str, cases: list[Case], has_guesses: bool) -> Iterator[str]:
