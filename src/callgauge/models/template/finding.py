@@ -13,7 +13,7 @@ from callgauge.core.extras import missing_extra
 from callgauge.core.jsontext import Json, dig
 from callgauge.core.suite import content_hash
 from callgauge.models import hub
-from callgauge.sources.text import read_text
+from callgauge.system.text import read_text
 
 MAX_CHARACTERS = 2**20
 
