@@ -4,22 +4,20 @@ It is a process of its own so that a crash in native code costs no run, and Ctrl
 """
 
 import asyncio
-import json
 import os
 import secrets
 import sys
-import tempfile
 import threading
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
-from subprocess import PIPE
 from typing import TypeVar
 
 from callgauge.core.errors import InputError
 from callgauge.core.extras import missing_extra
 from callgauge.models.local import weights
+from callgauge.system.child import Child, Died, last_error
 
 Given = TypeVar("Given")
 Made = TypeVar("Made")
@@ -48,28 +46,14 @@ async def serve_file(file: Path, slots: int) -> AsyncIterator[tuple[str, str]]:
     key = secrets.token_hex(16)
     order = {"path": str(file), "key": key, "slots": slots, "threads": _threads()}
     command = (sys.executable, "-P", "-m", f"{__package__}.server")
-    with tempfile.TemporaryFile() as log:
-        # In a session of its own, it does not get the terminal's Ctrl-C and can finish its reply.
-        process = await asyncio.create_subprocess_exec(
-            *command,
-            stdin=PIPE,
-            stdout=PIPE,
-            stderr=log,
-            start_new_session=True,
-            env={**_PATIENT, **os.environ},
-        )
-        assert process.stdin and process.stdout
+    async with await Child.start(*command, env={**_PATIENT, **os.environ}) as child:
+        child.send(order)
         try:
-            process.stdin.write(json.dumps(order).encode() + b"\n")
-            if not (address := (await process.stdout.readline()).decode().strip()):
-                log.seek(0)
-                raise InputError(f"llama.cpp cannot load {file}: {_complaint(log.read())}")
-            yield f"{address}/v1", key
-        finally:
-            process.stdin.close()
-            with suppress(ProcessLookupError):
-                process.kill()
-            await process.wait()
+            address = await child.receive()
+        except Died:
+            cause = last_error(child.log, "error|failed") or "it stopped without a message"
+            raise InputError(f"llama.cpp cannot load {file}: {cause}") from None
+        yield f"{address}/v1", key
 
 
 def _threads() -> int:
@@ -77,11 +61,6 @@ def _threads() -> int:
         return int(wanted)
     usable = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     return min(usable, 8)  # Generating is bound by memory: more threads only wait for each other.
-
-
-def _complaint(log: bytes) -> str:
-    lines = log.decode(errors="replace").strip().splitlines() or ["it stopped without a message"]
-    return next((line for line in lines if "error" in line or "failed" in line), lines[-1]).strip()
 
 
 async def in_background(work: Callable[[Given], Made], given: Given) -> Made:

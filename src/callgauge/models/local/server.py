@@ -31,7 +31,7 @@ def main() -> None:
     params.verbosity = 1
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = order["threads"]
     server = xllamacpp.Server(params)
-    print(server.listening_address, file=answer, flush=True)
+    print(json.dumps(server.listening_address), file=answer, flush=True)
     sys.stdin.read()
     os._exit(0)  # An orderly exit would wait for the reply that is being generated.
 
