@@ -14,7 +14,7 @@ from callgauge.core.jsontext import dig
 from callgauge.core.text import unknown
 from callgauge.models import hub
 from callgauge.sources import cached
-from callgauge.sources.text import read_text
+from callgauge.system.text import read_text
 
 log = logging.getLogger(__name__)
 
