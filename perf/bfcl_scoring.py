@@ -15,7 +15,7 @@ from pathlib import Path
 import rig
 
 import callgauge
-from callgauge.api.bfcl_export import export_bfcl
+from callgauge.interop.bfcl.exporter import export_bfcl
 
 ROUNDS = 3
 TASKS = 4441

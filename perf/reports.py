@@ -15,9 +15,9 @@ from msgspec.structs import replace
 from playwright.sync_api import Browser, sync_playwright
 
 import callgauge
-from callgauge.api.results import conclude
 from callgauge.core.episode import Episode
 from callgauge.core.run import Header
+from callgauge.runs.results import conclude
 from callgauge.store import RunReader, RunWriter
 
 ROUNDS = 5

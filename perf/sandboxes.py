@@ -11,11 +11,11 @@ import time
 
 from rig import SHARED, report
 
-from callgauge.api.cast import baseline
 from callgauge.benchmarks import find_suite
 from callgauge.benchmarks.agentbench.shell.image import IMAGE
 from callgauge.core.journal import Journal
 from callgauge.engine import loop
+from callgauge.runs.models import baseline
 from callgauge.sandbox.shell import Limits, find_backend, open_sandbox
 
 

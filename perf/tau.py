@@ -7,10 +7,10 @@ import time
 
 import rig
 
-from callgauge.api.cast import baseline
 from callgauge.benchmarks import find_suites
 from callgauge.core.journal import Journal
 from callgauge.engine.loop import Job, play
+from callgauge.runs.models import baseline
 
 AT_ONCE = 200
 

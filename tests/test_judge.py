@@ -9,7 +9,7 @@ from callgauge.core.chat import Message
 from callgauge.core.errors import RequestError
 from callgauge.core.journal import Journal
 from callgauge.core.verdict import Poll
-from callgauge.engine.seat import Seat
+from callgauge.engine.journaled_model import Seat
 from callgauge.judge import chainpoll, read_poll
 from callgauge.models.scripted import Scripted
 

@@ -7,9 +7,9 @@ import pytest
 from callgauge import InputError
 from callgauge.analysis import perplexity
 from callgauge.api.contamination import check_contamination
-from callgauge.benchmarks.bfcl import texts
 from callgauge.benchmarks.bfcl.benchmark import NON_LIVE
 from callgauge.core.run import Effort, ModelSpec
+from callgauge.interop.bfcl import texts
 from callgauge.models import logprobs
 from tests.support import cli
 from tests.support.server import error

@@ -102,7 +102,7 @@ def test_exit_codes(server):
 
 
 def test_without_a_model_it_checks_this_machine(bfcl, tmp_path, monkeypatch):
-    from callgauge.api.checkup import machine
+    from callgauge.api.doctor import machine
     from callgauge.benchmarks.bfcl import BENCHMARK
 
     monkeypatch.setattr(machine, "all_benchmarks", lambda: [BENCHMARK])
@@ -129,7 +129,7 @@ def test_without_a_model_it_checks_this_machine(bfcl, tmp_path, monkeypatch):
 
 
 def test_an_unusable_database_fails_only_if_it_was_asked_for(tmp_path, monkeypatch):
-    from callgauge.api.checkup import machine
+    from callgauge.api.doctor import machine
 
     (tmp_path / "mysqld").write_text("#!/bin/sh\necho ' Ver 5.7.44'\n")
     (tmp_path / "mysqld").chmod(0o755)

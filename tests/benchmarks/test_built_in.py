@@ -6,11 +6,11 @@ from importlib import metadata
 import pytest
 
 import callgauge
-from callgauge.api import contract
 from callgauge.benchmarks import find_suite, tsq
 from callgauge.benchmarks.acebench import prompts
 from callgauge.benchmarks.tsq.suites import Hosted
 from callgauge.engine.sampling import sample
+from callgauge.runs import contract
 from callgauge.sources import Download
 from tests.support import invented
 

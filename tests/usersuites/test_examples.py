@@ -15,7 +15,7 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
-from callgauge.api.checking import SCHEMA_FILE, check, init
+from callgauge.api.check import SCHEMA_FILE, check, init
 from callgauge.cli.app import app
 from callgauge.usersuites.reader.document import Document
 from callgauge.usersuites.reader.scalars import settle

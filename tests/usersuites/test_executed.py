@@ -9,7 +9,7 @@ import pytest
 
 import callgauge
 from callgauge import InputError
-from callgauge.api.checking import check
+from callgauge.api.check import check
 from callgauge.benchmarks import find_suite
 from tests.support import ROOT, start_cli, wait_until
 from tests.support.processes import offspring, wait_until_gone

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from callgauge import InputError
-from callgauge.api.checking import SCHEMA_FILE, check
+from callgauge.api.check import SCHEMA_FILE, check
 from callgauge.benchmarks import find_suite
 from callgauge.interop.traces.suite_text import Dumper
 from callgauge.usersuites.reader import document, yamltext

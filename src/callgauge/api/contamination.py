@@ -8,14 +8,14 @@ from msgspec import Struct
 
 from callgauge.analysis import perplexity
 from callgauge.analysis.perplexity import Change, Fit, Scored
-from callgauge.api import arguments
-from callgauge.api.arguments import ModelOptions
-from callgauge.benchmarks.bfcl import texts
 from callgauge.benchmarks.bfcl.benchmark import LIVE, NON_LIVE
 from callgauge.core.errors import InputError
 from callgauge.core.run import Effort, ModelSpec
 from callgauge.engine.sampling import sample
+from callgauge.interop.bfcl import texts
 from callgauge.models import logprobs
+from callgauge.runs import arguments
+from callgauge.runs.arguments import ModelOptions
 from callgauge.store.config import load_config
 from callgauge.system.sync import drive
 

@@ -63,7 +63,7 @@ sampling = together(
 
 def gather_sampling(flags: dict[str, Any]) -> dict[str, Any]:
     """The flags as the library takes them, with those of `sampling` under one name."""
-    from callgauge.api.arguments import SAMPLING
+    from callgauge.runs.arguments import SAMPLING
 
     others = {name: value for name, value in flags.items() if name not in SAMPLING}
     return others | {"sampling": {name: flags[name] for name in SAMPLING}}

@@ -12,8 +12,8 @@ import click
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from callgauge.api import Run
-    from callgauge.api.arguments import Watcher
+    from callgauge.runs.arguments import Watcher
+    from callgauge.runs.results import Run
 
 
 class Exit(IntEnum):
@@ -72,8 +72,8 @@ def print_summary(run: "Run", as_json: bool) -> None:
 def play_and_report(
     play: Callable[["Watcher"], list["Run"]], as_json: bool, min_score: float | None = None
 ) -> None:
-    from callgauge.api.playing import Interrupted
     from callgauge.report import progress
+    from callgauge.runs.play import Interrupted
 
     try:
         with progress.display() as watcher:

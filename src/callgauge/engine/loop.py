@@ -19,8 +19,8 @@ from callgauge.core.services import service
 from callgauge.core.suite import Suite, Task, content_hash
 from callgauge.core.text import brief
 from callgauge.core.verdict import Kind, Mistake, Verdict
+from callgauge.engine.journaled_model import Seat, Unanswered
 from callgauge.engine.record import Record
-from callgauge.engine.seat import Seat, Unanswered
 
 log = logging.getLogger(__name__)
 

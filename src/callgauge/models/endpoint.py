@@ -13,7 +13,7 @@ from callgauge.core.run import Effort, ModelSpec
 from callgauge.core.text import brief, shorten
 from callgauge.models import outcomes
 from callgauge.models.access import Key, Redactor, without_key
-from callgauge.models.adapting import Adapter, Draft
+from callgauge.models.adapter import Adapter, Draft
 from callgauge.models.cuts import GatewayCuts, PromptCuts
 from callgauge.models.http import Broken, Http, Response
 from callgauge.models.meanings import Error

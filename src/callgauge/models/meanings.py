@@ -41,7 +41,7 @@ class Error(Struct, frozen=True):
     header: str = ""
     """At the start of a line of its headers."""
     change: str = ""
-    """What to try, by its name in `adapting`."""
+    """What to try, by its name in `adapter`."""
 
 
 _REFUSED = (400, 422)

@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from callgauge.analysis.summary import summarise
-from callgauge.api.listing import list_suites
-from callgauge.api.planning import _wanted_mode, groups_of
+from callgauge.api.suites import list_suites
 from callgauge.benchmarks import find_suite, find_suites
 from callgauge.benchmarks.agentbench import history
 from callgauge.core.chat import Message
@@ -14,6 +13,7 @@ from callgauge.core.episode import Ending, Episode
 from callgauge.core.run import Header, ModelSpec, Settings, SuitePlan
 from callgauge.core.verdict import Verdict
 from callgauge.report.summary import render
+from callgauge.runs.plan import _wanted_mode, groups_of
 
 FIVE = ("alfworld", "db", "kg", "os", "webshop")
 EIGHT = ("os", "db", "kg", "card_game", "puzzles", "alfworld", "webshop", "mind2web")

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from callgauge.analysis.leaderboard import build
-from callgauge.api.ranking import entrant
+from callgauge.api.leaderboard import entrant
 from callgauge.core.suite import Group, Published
 from callgauge.core.verdict import Verdict
 from callgauge.report.web.page import site

@@ -37,13 +37,13 @@ def compare(
 
     BASELINE and CANDIDATE are runs' names, or the paths of their files.
     """
-    from callgauge.api import comparing
+    import callgauge.api.compare
     from callgauge.report import comparison, document
     from callgauge.store.output import write_text
 
     if markdown and as_json:
         raise click.UsageError("Choose one of --markdown and --json.")
-    result = comparing.compare(baseline, candidate, tolerance=tolerance)
+    result = callgauge.api.compare.compare(baseline, candidate, tolerance=tolerance)
     gate = gate or tolerance is not None
     if junit:
         write_text(junit, [comparison.as_junit(result)])

@@ -19,7 +19,7 @@ def export(run: str, format: str, output: str | None) -> None:
 
     RUN is a run's name, or the path of its file.
     """
-    from callgauge.api import exporting
+    import callgauge.api.export
 
     use_utf8()
-    exporting.export(run, output, format=format)
+    callgauge.api.export.export(run, output, format=format)

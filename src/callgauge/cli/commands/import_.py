@@ -39,8 +39,8 @@ def bfcl(as_json: bool, **given: Any) -> None:
 
     DIR is its `result` folder, the folder above that, or one model's folder, from v4 or v3.
     """
-    from callgauge.api.bfcl_import import import_bfcl
     from callgauge.core.text import count
+    from callgauge.interop.bfcl.importer import import_bfcl
     from callgauge.report.terminal import safe
 
     runs = import_bfcl(**given)
@@ -100,7 +100,7 @@ def traces(
 
 
 def _judge(files: tuple[str, ...], tools: str | None, as_json: bool, given: dict[str, Any]) -> None:
-    from callgauge.api.judge_traces import judge_traces
+    from callgauge.interop.traces.judged_run import judge_traces
 
     play_and_report(lambda watch: [judge_traces(files, tools, progress=watch, **given)], as_json)
 

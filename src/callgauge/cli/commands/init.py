@@ -10,9 +10,9 @@ def init(file: str) -> None:
 
     FILE is suite.yaml by default. A JSON Schema for editors is written beside it.
     """
-    from callgauge.api import checking
+    import callgauge.api.check
 
-    checking.init(file)
+    callgauge.api.check.init(file)
     print(f"Wrote {file}, and {checking.SCHEMA_FILE} for your editor. Next:")
     print(f"  callgauge check {shlex.quote(file)}")
     print(f"  callgauge run {shlex.quote(file)} --model PROVIDER/NAME")

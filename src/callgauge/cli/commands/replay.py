@@ -7,7 +7,7 @@ from callgauge.cli import options
 from callgauge.cli.output import Exit, print_json, print_summary
 
 if TYPE_CHECKING:
-    from callgauge.api.replaying import Replayed
+    from callgauge.api.replay import Replayed
 
 _SHOWN_LINES = 20
 

@@ -10,7 +10,7 @@ from callgauge.cli.output import Exit, print_all, print_json
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from callgauge.api.rescoring import Rescored
+    from callgauge.api.rescore import Rescored
 
 _SHOWN_CHANGES = 20
 

@@ -9,7 +9,7 @@ from callgauge.cli.output import play_and_report, print_all, print_json
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from callgauge.api.estimating import Estimate
+    from callgauge.api.estimate import Estimate
 
 
 @click.command()
@@ -72,7 +72,7 @@ def run(
     own suite file, which `callgauge init` starts.
     """
     from callgauge import api
-    from callgauge.api.estimating import estimate_many
+    from callgauge.api.estimate import estimate_many
 
     if min_score is not None and not 0 <= min_score <= 1:
         raise click.UsageError("--min-score must be from 0 to 1. Write 90% as 0.9.")

@@ -14,7 +14,7 @@ import click
 @click.option("--open", "opens", is_flag=True, help="Also open it in your browser.")
 def view(runs: tuple[str, ...], port: int | None, opens: bool) -> None:
     """Browse the leaderboard and every episode, also of runs in progress."""
-    from callgauge.api.viewing import Viewer
+    from callgauge.api.view import Viewer
     from callgauge.report.web.server import listen
 
     with listen(Viewer(runs).routes(), port) as server, suppress(KeyboardInterrupt):

@@ -1,0 +1,127 @@
+"""Starting a suite file, and checking one before any model is paid for."""
+
+import asyncio
+import os
+from collections.abc import Iterator, Sequence
+from importlib.resources import files
+from pathlib import Path
+
+from msgspec import Struct
+
+from callgauge.benchmarks.catalog import check_name
+from callgauge.core.chat import Mode, Model, Role
+from callgauge.core.errors import InputError
+from callgauge.core.journal import Journal
+from callgauge.core.suite import Task
+from callgauge.core.text import code, count, shorten
+from callgauge.engine import loop
+from callgauge.engine.loop import Job
+from callgauge.judge import TYPICAL_POLL
+from callgauge.models.providers import GOLD, SILENT
+from callgauge.models.scripted import Scripted
+from callgauge.runs.models import baseline
+from callgauge.store.output import write_text
+from callgauge.system.sync import drive
+from callgauge.usersuites import gold
+from callgauge.usersuites.reader.fields import Flaw
+from callgauge.usersuites.reader.suite import SuiteFile
+from callgauge.usersuites.schema_check import SchemaCheck
+from callgauge.usersuites.suite import UserSuite, served_tools
+from callgauge.usersuites.tasks import Problem
+
+SCHEMA_FILE = "callgauge-suite.schema.json"
+
+_LISTED_FLAWS = 20
+_AT_ONCE = 16
+
+
+class Checked(Struct, frozen=True):
+    name: str
+    tasks: int
+    problems: list[str]
+    """Each task whose own expectations do not pass, and why."""
+    notes: list[str]
+    """What is not wrong, but could not be confirmed or may not be meant."""
+
+
+def init(file: str | os.PathLike[str]) -> None:
+    """Write an example suite, and the JSON Schema for editors beside it."""
+    if (path := Path(file)).suffix.lower() not in (".yaml", ".yml"):
+        raise InputError(f"The example is YAML, so its name must end in .yaml, unlike {path}.")
+    if os.path.lexists(path):
+        raise InputError(f"{path} exists. Choose another name.")
+    folder = files("callgauge.usersuites")
+    write_text(path.with_name(SCHEMA_FILE), [(folder / SCHEMA_FILE).read_text("utf-8")])
+    write_text(path, [(folder / "starter.yaml").read_text("utf-8")])
+
+
+def check(file: str | os.PathLike[str], *, allow_code: bool = False) -> Checked:
+    """Validate a suite file, and play each task as its own expectations describe.
+
+    Mistakes in the file raise `InputError`. No model is asked, but executed tools do run.
+    """
+    source, fitting = SuiteFile(Path(file).expanduser()), SchemaCheck()
+    flaws: list[Flaw] = []
+    tasks = source.tasks(served_tools(source, allow_code), fitting.complaint, flaws)
+    if flaws:
+        lines = [source.document.describe(flaw) for flaw in flaws[:_LISTED_FLAWS]]
+        heading = [f"{count(len(flaws), 'task')} have mistakes."] if flaws[1:] else []
+        raise InputError("\n".join([*heading, *lines]))
+    check_name(suite := UserSuite(source, tasks))
+    known = [task for task in tasks if gold.is_known(task.data)]
+    failures: dict[str, str] = {}
+    for mode in ("fc",) if source.program else suite.modes:
+        failures = drive(_failures(suite, known, GOLD, mode)) | failures
+    problems = [
+        source.document.describe(
+            Flaw(f"{code(task.id)} {failures[task.id]}", *source.trails[task.id])
+        )
+        for task in known
+        if task.id in failures
+    ]
+    return Checked(suite.name, len(tasks), problems, list(_notes(suite, tasks, fitting)))
+
+
+def _notes(suite: UserSuite, tasks: Sequence[Task[Problem]], fitting: SchemaCheck) -> Iterator[str]:
+    toolsets = dict.fromkeys(task.data.offered for task in tasks)
+    defects = ((tool.name, fitting.defect(tool.parameters)) for s in toolsets for tool in s.tools)
+    for name, defect in dict.fromkeys(defects):
+        if defect:
+            yield f"The schema of {code(name)} is not valid, so an API may refuse it: {defect}."
+    if unknown := [task for task in tasks if not gold.is_known(task.data)]:
+        yield f"Not played, since no `solution` says how to reach the state: {_ids(unknown)}."
+    if "judge" in suite.needs:
+        yield "No judge was asked, so `rubric` and `tsq` were taken as met."
+    probed = [task for task in tasks if any(turn.state for turn in task.data.scenario.turns)]
+    failures = drive(_failures(suite, probed, SILENT, "fc"))
+    if idle := [task for task in probed if task.id not in failures]:
+        yield f"A model that does nothing passes: {_ids(idle)}."
+
+
+def _ids(tasks: Sequence[Task[Problem]]) -> str:
+    return shorten(", ".join(task.id for task in tasks))
+
+
+async def _failures(
+    suite: UserSuite, tasks: Sequence[Task[Problem]], agent: str, mode: Mode
+) -> dict[str, str]:
+    """Why a baseline fails each task that it does."""
+    found, waiting = {}, iter(tasks)
+
+    async def work() -> None:
+        for task in waiting:
+            job = Job(suite, task, 0, mode)
+            models: dict[Role, Model] = {
+                "agent": baseline(agent, "agent", job),
+                "user": baseline(GOLD, "user", job),
+                "judge": Scripted(then=TYPICAL_POLL),
+            }
+            episode = await loop.play(job, models, Journal())
+            if episode.fault:
+                found[task.id] = f"cannot be played. {episode.fault.message}"
+            elif episode.verdict and episode.verdict.mistake:
+                found[task.id] = f"fails its own expectations: {episode.verdict.mistake.reason}."
+            await asyncio.sleep(0)
+
+    await asyncio.gather(*(work() for _ in range(_AT_ONCE)))
+    return found

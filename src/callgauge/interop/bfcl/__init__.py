@@ -1,0 +1,1 @@
+"""The result files of BFCL's official tool, in and out."""

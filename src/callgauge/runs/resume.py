@@ -1,0 +1,165 @@
+"""Whether a stored run can be continued with what is asked now."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from callgauge.runs.plan import Plan
+from callgauge.core.chat import Reply
+from callgauge.core.episode import Episode
+from callgauge.core.errors import InputError
+from callgauge.core.run import GRAMMAR, Header, ModelSpec, Settings
+from callgauge.models import identity, providers
+from callgauge.models.access import storable_headers
+from callgauge.store import RunReader
+from callgauge.system.sync import drive
+
+
+def continued(path: Path, plan: Plan, has_moved: bool = False) -> Plan:
+    """The plan as the next attempt at the run in that file, if there is one."""
+    reader = RunReader(path)
+    if not (stored := reader.find_header()):
+        return plan
+    # A URL that never gave a reply was a mistake, and may simply be corrected.
+    has_replies = reader.has_replies()
+    _check_unchanged(path.stem, stored, plan.header, url_may_change=has_moved or not has_replies)
+    _check_same_code(reader, stored)
+    settings = _as_begun(plan.header.settings, stored) if has_replies else plan.header.settings
+    old, new = (header.settings.models["agent"].base_url for header in (stored, plan.header))
+    moves = (old,) if old and has_replies and old != new else ()
+    header = replace(
+        plan.header,
+        settings=settings,
+        remarks=stored.remarks,
+        created=stored.created,
+        version=stored.version,
+        errors=stored.errors,
+        former_urls=stored.former_urls + moves,
+    )
+    return replace(plan, header=header)
+
+
+def _as_begun(settings: Settings, stored: Header) -> Settings:
+    """With the hashes that its models must have when they are opened, and their call syntaxes."""
+    models = {}
+    for role, spec in settings.models.items():
+        old = stored.settings.models[role]
+        # Before runs had hashes, every embedded model was held to the grammar.
+        is_older = providers.split(old.name)[0] == providers.LOCAL and not old.hashes
+        syntax = GRAMMAR if is_older else old.call_syntax
+        if spec.call_syntax not in (None, syntax):
+            raise InputError(
+                f"The run began with the call syntax {_shown(syntax)}, and not {spec.call_syntax}. "
+                "Start a run under another --name."
+            )
+        models[role] = replace(spec, hashes=old.hashes, call_syntax=syntax)
+        identity.check_files(models[role])
+    return replace(settings, models=models)
+
+
+def retagged(reader: RunReader, plan: Plan) -> list[Episode]:
+    """The stored episodes whose tags a user has changed since, with today's."""
+    tags = {job.key[:2]: job.task.tags for job in plan.first_trial if job.suite.user_file}
+    return [
+        replace(one, tags=now)
+        for one in (reader.transcribed() if tags else ())
+        if (now := tags.get(one.key[:2], one.tags)) != one.tags
+    ]
+
+
+def _check_unchanged(name: str, stored: Header, asked: Header, url_may_change: bool) -> None:
+    """One run is one measurement, so everything that can change a score must be as it was."""
+    before, now = dict(_settings(stored)), dict(_settings(asked))
+    if url_may_change:
+        before = {key: value for key, value in before.items() if not key.endswith("base-url")}
+        now = {key: value for key, value in now.items() if not key.endswith("base-url")}
+    if not (changes := _changes(before, now)):
+        changes = _changes(dict(_fingerprints(stored)), dict(_fingerprints(asked)))
+        changed = "suite" if stored.settings.options.files else "benchmark"
+        cure = f"The {changed} has changed since. Start a run under another --name."
+    elif all("base-url" in change for change in changes):
+        cure = f"If the same server has moved, say so: callgauge resume {name} --base-url URL"
+    else:
+        cure = f"Choose another --name, or continue it as it was: callgauge resume {name}"
+    if changes:
+        listed = "".join(f"\n  {change}" for change in changes)
+        raise InputError(f"The run {name} began with other settings:{listed}\n{cure}")
+
+
+def _check_same_code(reader: RunReader, stored: Header) -> None:
+    """A function's name says nothing of its code, but each of its replies has a checksum."""
+    for role, spec in stored.settings.models.items():
+        if not (providers.is_function(spec.name) and (authors := _authors(reader, role))):
+            continue
+        from callgauge.models.python.pool import version_of
+
+        now = drive(version_of(providers.split(spec.name)[1]))
+        if others := sorted(author for author in authors if not author.endswith(now)):
+            raise InputError(
+                f"The file of {spec.name} has changed since the run {reader.path.stem} got its "
+                f"replies: was {others[0].rpartition(' by ')[2]}, now {now}.\n"
+                "One run measures one version. Start a run under another --name."
+            )
+
+
+def _authors(reader: RunReader, role: str) -> set[str]:
+    return {
+        msgspec.json.decode(value, type=Reply).model
+        for journal in reader.journals().values()
+        for (channel, _), value in journal.items()
+        if channel == role
+    }
+
+
+def without_secrets(header: Header) -> Header:
+    models = {
+        role: replace(spec, headers=storable_headers(spec.headers))
+        for role, spec in header.settings.models.items()
+    }
+    return replace(header, settings=replace(header.settings, models=models))
+
+
+def _changes(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    return [
+        f"{name}: was {_shown(before.get(name))}, now {_shown(now.get(name))}"
+        for name in before | now
+        if before.get(name) != now.get(name)
+    ]
+
+
+def _shown(value: Any) -> str:
+    return "not set" if value is None else str(value)
+
+
+def _settings(header: Header) -> Iterator[tuple[str, Any]]:
+    """By their flags' names, and in a form where two ways to ask for the same thing are equal."""
+    settings = header.settings
+    yield "suites", ", ".join(sorted(suite.name for suite in header.suites))
+    yield "--mode", ", ".join(sorted({mode for suite in header.suites for mode in suite.modes}))
+    yield "--task", ", ".join(sorted(set(settings.tasks))) or None
+    yield "--limit", settings.limit
+    yield "--trials", settings.trials
+    yield "--search", settings.options.search
+    yield "--split", settings.options.split or "base"
+    for role, spec in settings.models.items():
+        yield from _model("--" if role == "agent" else f"--{role}-", spec)
+
+
+def _model(prefix: str, spec: ModelSpec) -> Iterator[tuple[str, Any]]:
+    yield f"{prefix}model", spec.name
+    yield f"{prefix}base-url", spec.base_url
+    yield f"{prefix}template", spec.template
+    yield f"{prefix}extra-body", spec.extra_body or None
+    yield f"{prefix}header", ", ".join(sorted(spec.headers)) or None
+    for name, value in spec.sampling.items():
+        yield prefix + name.replace("_", "-"), value
+
+
+def _fingerprints(header: Header) -> Iterator[tuple[str, Any]]:
+    for suite in header.suites:
+        yield f"episodes of {suite.name}", suite.episodes
+        for name, value in suite.fingerprint.items():
+            yield f"{name} of {suite.name}", value
