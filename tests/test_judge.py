@@ -9,7 +9,7 @@ from callgauge.core.chat import Message
 from callgauge.core.errors import RequestError
 from callgauge.core.journal import Journal
 from callgauge.core.verdict import Poll
-from callgauge.engine.journaled_model import Seat
+from callgauge.engine.journaled_model import JournaledModel
 from callgauge.judge import chainpoll, read_poll
 from callgauge.models.scripted import Scripted
 
@@ -19,7 +19,7 @@ YES, NO = (json.dumps({"reasoning": f"So {word}.", "verdict": word}) for word in
 def judge(*texts, polls=3, record="text", kept=None):
     model = Scripted(Message("assistant", text) for text in texts)
     kept = {} if kept is None else kept
-    seat = Seat("judge", model, Journal(dict(kept), kept.__setitem__))
+    seat = JournaledModel("judge", model, Journal(dict(kept), kept.__setitem__))
     return asyncio.run(chainpoll(seat, "Is it?\nIn detail.", record, polls)), model.last_request
 
 

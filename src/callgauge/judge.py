@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 
 from callgauge.core.chat import Message, Request, Tool
-from callgauge.core.environment import Partner
+from callgauge.core.environment import SupportModel
 from callgauge.core.verdict import Judgement, Poll
 
 _INSTRUCTIONS = """\
@@ -43,7 +43,9 @@ _OBJECT = re.compile(r'\{\s*"(?:reasoning|verdict)"')
 _VERDICTS = {"yes": True, "true": True, "no": False, "false": False}
 
 
-async def chainpoll(judge: Partner, question: str, record: str, polls: int = POLLS) -> Judgement:
+async def chainpoll(
+    judge: SupportModel, question: str, record: str, polls: int = POLLS
+) -> Judgement:
     """A poll that stays unreadable raises `RequestError`, so it never counts for either side."""
     # Polls only differ above temperature 0, and a single one is best without that noise.
     sampling = {"temperature": 1.0 if polls > 1 else 0.0, "max_tokens": _MAX_TOKENS}

@@ -8,7 +8,7 @@ from callgauge import InputError
 from callgauge.analysis import perplexity
 from callgauge.api.contamination import check_contamination
 from callgauge.benchmarks.bfcl.benchmark import NON_LIVE
-from callgauge.core.run import Effort, ModelSpec
+from callgauge.core.run import RunLimits, ModelSpec
 from callgauge.interop.bfcl import texts
 from callgauge.models import logprobs
 from tests.support import cli
@@ -79,7 +79,7 @@ def test_the_embedded_model_scores_a_text_as_transformers_does():
     pytest.importorskip("xllamacpp", reason="needs the extra `local`")
 
     async def score():
-        async with logprobs.connect(ModelSpec(LOCAL), Effort()) as scorer:
+        async with logprobs.connect(ModelSpec(LOCAL), RunLimits()) as scorer:
             return await scorer.logprobs("The capital of France is Paris.")
 
     # From transformers with the unquantised weights.

@@ -6,7 +6,7 @@ import pytest
 
 import callgauge
 from callgauge.core.chat import Message, Request, Usage
-from callgauge.core.run import Effort, ModelSpec
+from callgauge.core.run import RunLimits, ModelSpec
 from callgauge.models import providers
 from callgauge.models.pricing import find_tariff
 from tests.support import cli, vendors
@@ -162,7 +162,7 @@ def test_the_clouds_take_the_vendors_formats_with_a_bearer(
     monkeypatch.setenv("GOOGLE_CLOUD_PROJECT", "p")
     monkeypatch.setenv(providers.find(name).key_env, "its-key")
     server.script(vendors.REPLIES[vendor]("Hi", []))
-    reply = ask(server.origin, name=name, effort=Effort(stream=stream))
+    reply = ask(server.origin, name=name, limits=RunLimits(stream=stream))
     (seen,) = server.seen
     assert (reply.message.content, seen.path) == ("Hi", path)
     assert (seen.headers["authorization"], "x-api-key" in seen.headers) == ("Bearer its-key", False)

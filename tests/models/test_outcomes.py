@@ -8,7 +8,7 @@ import pytest
 
 from callgauge.core.chat import Request
 from callgauge.core.errors import FatalRequestError, RequestError
-from callgauge.core.run import Effort
+from callgauge.core.run import RunLimits
 from callgauge.models.http import MAX_RESPONSE_BYTES
 from callgauge.models.outcomes import classify, find_problem
 from callgauge.models.transient import TransientError
@@ -195,7 +195,7 @@ def test_a_redirect_is_not_followed(server):
 def test_a_reply_that_never_comes_is_retried(server):
     server.answer = lambda seen: server.closing.wait() and None
     with pytest.raises(RequestError, match=r"No reply within 0.05 s.*2 attempts"):
-        ask(server.url, effort=Effort(max_retries=1, timeout=0.05))
+        ask(server.url, limits=RunLimits(max_retries=1, timeout=0.05))
 
 
 @pytest.mark.parametrize(

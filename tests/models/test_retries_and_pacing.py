@@ -9,7 +9,7 @@ import time
 import pytest
 
 from callgauge.core.errors import FatalRequestError, RequestError
-from callgauge.core.run import Effort
+from callgauge.core.run import RunLimits
 from callgauge.models.retrying import backoff
 from callgauge.models.window import CEILING, START, Window
 from tests.support.models import QUESTION, ask, with_model
@@ -18,24 +18,24 @@ from tests.support.server import completion, error
 pytestmark = pytest.mark.usefixtures("quick_retries")
 
 
-def ask_many(server, number, **effort):
+def ask_many(server, number, **limits):
     async def use(model):
         requests = (model.complete(QUESTION) for _ in range(number))
         return await asyncio.gather(*requests, return_exceptions=True)
 
-    return with_model(server.url, use, effort=Effort(**effort))
+    return with_model(server.url, use, limits=RunLimits(**limits))
 
 
 def test_a_transient_fault_is_retried_with_the_same_request(server):
     server.script(error(503), None, "<html>", completion("Hi"))
-    assert ask(server.url, effort=Effort()).message.content == "Hi"
+    assert ask(server.url, limits=RunLimits()).message.content == "Hi"
     assert [seen.body for seen in server.seen] == [server.seen[0].body] * 4
 
 
 def test_retries_are_bounded(server):
     server.script(error(500, "Oops"))
     with pytest.raises(RequestError, match=r"HTTP 500: Oops. \(3 attempts\)"):
-        ask(server.url, effort=Effort(max_retries=2))
+        ask(server.url, limits=RunLimits(max_retries=2))
     assert len(server.seen) == 3
 
 
@@ -61,7 +61,7 @@ def test_with_nothing_left_to_cut_a_hint_holds_every_request_back(server):
 def test_a_very_long_hint_stops_the_run(server):
     server.script(error(429, headers={"Retry-After": "7200"}))
     with pytest.raises(FatalRequestError, match="7,200 s"):
-        ask(server.url, effort=Effort())
+        ask(server.url, limits=RunLimits())
 
 
 def test_an_outage_is_fatal(server):
@@ -73,7 +73,7 @@ def test_a_closed_port_is_fatal():
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(FatalRequestError, match=r"connection refused\. Check the base URL"):
-            ask(f"http://127.0.0.1:{closed.getsockname()[1]}/v1", effort=Effort())
+            ask(f"http://127.0.0.1:{closed.getsockname()[1]}/v1", limits=RunLimits())
 
 
 def test_a_given_concurrency_is_reached_and_never_exceeded(server):
@@ -158,7 +158,7 @@ def test_quick_first_replies_do_not_pin_the_window(quick, spread):
 
 def test_a_refusal_without_a_hint_outlasts_a_minutes_quota(monkeypatch):
     monkeypatch.undo()
-    assert 0.75 * sum(backoff(n, is_busy=True) for n in range(Effort().max_retries)) > 60
+    assert 0.75 * sum(backoff(n, is_busy=True) for n in range(RunLimits().max_retries)) > 60
 
 
 def test_requests_take_turns_while_a_quota_is_dry(server):
@@ -187,7 +187,7 @@ def test_a_503_is_pushback(server, words):
 def test_a_reply_after_an_unexplained_error_is_counted(server):
     for fault, notes in ((error(500), ("after_server_error",)), (error(503), ()), (None, ())):
         server.script(fault, completion("Hi"))
-        assert ask(server.url, effort=Effort()).notes == notes
+        assert ask(server.url, limits=RunLimits()).notes == notes
 
 
 def test_refusals_that_have_nothing_to_do_with_load_are_ridden_out():

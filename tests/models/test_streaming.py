@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import callgauge
 from callgauge.core.errors import RequestError
-from callgauge.core.run import Effort
+from callgauge.core.run import RunLimits
 from callgauge.models import http
 from callgauge.models.opening import _APIS
 from callgauge.models.providers import PROVIDERS
@@ -22,7 +22,7 @@ from tests.support.server import Answer, completion, error
 from tests.support.streams import streamed, wants_stream
 
 each_api = pytest.mark.parametrize("vendor", list(vendors.REPLIES))
-STREAM = Effort(max_retries=0, stream=True)
+STREAM = RunLimits(max_retries=0, stream=True)
 CALLS = [("get_weather", {"city": "Tromsø"}), ("get_weather", {})]
 texts = st.text(st.characters(codec="utf-8"), max_size=30)
 calls = st.lists(st.tuples(st.sampled_from("fg"), st.dictionaries(texts, texts)), max_size=3)
@@ -87,7 +87,7 @@ def test_these_events_fit_the_sdks_types():
 @each_api
 def test_a_stream_is_asked_for_and_timed(server, vendor):
     server.script(streamed(*events_of(vendor)))
-    reply = ask(f"{server.url}?team=a", name=f"{vendor}/m", effort=STREAM)
+    reply = ask(f"{server.url}?team=a", name=f"{vendor}/m", limits=STREAM)
     (seen,) = server.seen
     assert wants_stream(seen) and "team=a" in seen.path
     assert ("stream_options" in seen.body) == (vendor == "openai")
@@ -145,14 +145,14 @@ def test_reasoning_state_is_rebuilt_from_its_pieces():
 def test_a_character_that_is_split_between_events_is_whole(server):
     halves = [json.dumps(delta(content=half)) for half in ("\ud83d", "\ude00")]
     server.script(streamed(*halves, delta("stop") | {"x_groq": {"usage": {"prompt_tokens": 3}}}))
-    reply = ask(server.url, effort=STREAM)
+    reply = ask(server.url, limits=STREAM)
     assert (reply.message.content, reply.usage.input) == ("😀", 3)
 
 
 def test_an_error_in_a_stream_means_what_it_would_outside(server):
     failed = {"code": "tool_use_failed", "message": "No.", "failed_generation": "<function=f{"}
     server.script(streamed(delta(role="assistant"), {"error": failed}, "[DONE]"))
-    reply = ask(server.url, effort=STREAM)
+    reply = ask(server.url, limits=STREAM)
     assert (reply.failure, reply.message.content) == ("malformed_call", "<function=f{")
 
 
@@ -171,7 +171,7 @@ def test_an_error_in_a_stream_means_what_it_would_outside(server):
 def test_a_stream_that_ends_badly_is_retried(server, ending, cause):
     server.script(streams.encode([delta(content="Let me")]) + ending)
     with pytest.raises(RequestError) as caught:
-        ask(server.url, effort=STREAM)
+        ask(server.url, limits=STREAM)
     assert caught.value.__cause__.cause == cause
 
 
@@ -179,7 +179,7 @@ def test_a_stream_that_ends_badly_is_retried(server, ending, cause):
 def test_a_stream_is_bounded(server, monkeypatch, limit):
     monkeypatch.setattr(http, limit, 1000)
     server.script(streamed(*[delta(content="x" * 100)] * 11, "[DONE]"))
-    assert ask(server.url, effort=STREAM).failure == "too_large"
+    assert ask(server.url, limits=STREAM).failure == "too_large"
 
 
 def many(server, **options):
@@ -201,7 +201,7 @@ def test_a_server_that_only_streams_is_recognised_at_once(server, unasked):
 def test_a_refusal_of_the_usage_option_drops_only_that(server):
     refusal = error(400, "Unknown field: stream_options")
     server.answer = lambda seen: refusal if "stream_options" in seen.body else YES
-    assert ask(server.url, effort=STREAM).message.content == "yes"
+    assert ask(server.url, limits=STREAM).message.content == "yes"
 
 
 @pytest.mark.parametrize("cut", [Answer("<h1>Gateway Time-out</h1>", 504), None])
@@ -223,7 +223,7 @@ def test_a_gateway_that_streaming_cannot_please_is_not_paid_nine_times(
     monkeypatch.setattr("callgauge.models.cuts.GatewayCuts.is_timer", lambda self, seconds: True)
     server.answer = answer
     with pytest.raises(RequestError, match=r"--stream does not help.*\(4 attempts"):
-        ask(server.url, effort=Effort())
+        ask(server.url, limits=RunLimits())
 
 
 def test_the_summary_gives_the_time_to_first_token(server):

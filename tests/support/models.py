@@ -7,7 +7,7 @@ import msgspec
 import pydantic
 
 from callgauge.core.chat import Message, Request, Tool
-from callgauge.core.run import Effort, ModelSpec
+from callgauge.core.run import RunLimits, ModelSpec
 from callgauge.models import providers
 from callgauge.models.connection import connect
 
@@ -19,10 +19,10 @@ WEATHER = Tool(
 QUESTION = Request((Message("user", "What is the weather in Oslo?"),), (WEATHER,))
 
 
-def with_model(url, use, name="openai/m", effort=None, **spec):
+def with_model(url, use, name="openai/m", limits=None, **spec):
     async def main():
         resolved = providers.resolve(ModelSpec(name, url, **spec))
-        async with connect(resolved, effort or Effort(max_retries=0)) as connection:
+        async with connect(resolved, limits or RunLimits(max_retries=0)) as connection:
             return await use(connection.model)
 
     return asyncio.run(main())

@@ -72,7 +72,7 @@ def explain(notes: Collection[str]) -> str:
     return next((_CAUSES[one][1] for one in (*_NOTES, *get_args(Failure)) if one in notes), "")
 
 
-class Inquest:
+class BlameCounter:
     def __init__(self, header: Header) -> None:
         self._defects = {plan.name: plan.defects for plan in header.suites}
         self._disputes = {plan.name: plan.disputes for plan in header.suites}

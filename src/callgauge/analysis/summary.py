@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from callgauge.analysis.blame import Blame, Inquest
+from callgauge.analysis.blame import Blame, BlameCounter
 from callgauge.analysis.scores import Score, Scoreboard
 from callgauge.analysis.spending import PerEpisode, Spending
 from callgauge.core.chat import Mode, Role, Usage
@@ -116,13 +116,13 @@ def summarise(run: str, header: Header, episodes: Iterable[Episode]) -> Summary:
     usage: dict[Role, Usage] = defaultdict(Usage)
     seconds: dict[Role, list[float]] = defaultdict(list)
     first_tokens: dict[Role, list[float]] = defaultdict(list)
-    inquest, served_by = Inquest(header), set()
+    blame, served_by = BlameCounter(header), set()
     spending = {plan.name: Spending() for plan in header.suites}
     for episode in episodes:
         spending[episode.suite].add(episode)
         if episode.is_scored:
             board.add(episode)
-            inquest.add(episode)
+            blame.add(episode)
         if episode.is_scored and (fault := episode.fault):
             errors.add(fault.message, fault.source, episode.task, fault.message)
         elif mistake := episode.verdict and episode.verdict.mistake:
@@ -137,7 +137,7 @@ def summarise(run: str, header: Header, episodes: Iterable[Episode]) -> Summary:
             if used.first_token is not None:
                 first_tokens[role].append(used.first_token / used.streamed)
         served_by.add(episode.served_by)
-    scores, warnings = board.scores(), tuple(inquest.warnings())
+    scores, warnings = board.scores(), tuple(blame.warnings())
     if warnings:
         scores = {name: replace(score, comparable=False) for name, score in scores.items()}
     counts = _count([scores[plan.name] for plan in header.suites])
@@ -153,7 +153,7 @@ def summarise(run: str, header: Header, episodes: Iterable[Episode]) -> Summary:
         scores=scores,
         failures=failures.commonest(),
         errors=errors.commonest(),
-        blame=inquest.findings(),
+        blame=blame.findings(),
         finish_reasons={name: dict(sorted(n.items())) for name, n in sorted(finishes.items())},
         notes=dict(notes.most_common()),
         caveats=_caveats(header),

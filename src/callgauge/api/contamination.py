@@ -10,7 +10,7 @@ from callgauge.analysis import perplexity
 from callgauge.analysis.perplexity import Change, Fit, Scored
 from callgauge.benchmarks.bfcl.benchmark import LIVE, NON_LIVE
 from callgauge.core.errors import InputError
-from callgauge.core.run import Effort, ModelSpec
+from callgauge.core.run import RunLimits, ModelSpec
 from callgauge.engine.sampling import sample
 from callgauge.interop.bfcl import texts
 from callgauge.models import logprobs
@@ -46,21 +46,21 @@ def check_contamination(
     arguments.check_options(options, ModelOptions)
     config = load_config()
     spec = arguments.model_spec(model, options, config)
-    effort = arguments.effort(options, *arguments.usual_effort(model, config))
+    limits = arguments.limits(options, *arguments.usual_limits(model, config))
     older, newer = (
         [task.data for task in sample(group.name, list(texts.of(group)), limit)]
         for group in (NON_LIVE, LIVE)
     )
     wanted = list(dict.fromkeys(older + newer))
     scored: dict[str, Scored] = {}
-    drive(_score(spec, effort, wanted, scored), lambda: progress(len(scored), len(wanted)))
+    drive(_score(spec, limits, wanted, scored), lambda: progress(len(scored), len(wanted)))
     before, after = [scored[text] for text in older], [scored[text] for text in newer]
     fits = perplexity.fit(before), perplexity.fit(after)
     return Contamination(model, texts.DESCRIPTION, *fits, perplexity.change(before, after))
 
 
 async def _score(
-    spec: ModelSpec, effort: Effort, wanted: list[str], scored: dict[str, Scored]
+    spec: ModelSpec, limits: RunLimits, wanted: list[str], scored: dict[str, Scored]
 ) -> None:
     waiting = iter(wanted)
 
@@ -68,7 +68,7 @@ async def _score(
         for text in waiting:
             scored[text] = len(text), await scorer.logprobs(text)
 
-    async with logprobs.connect(spec, effort) as scorer:
+    async with logprobs.connect(spec, limits) as scorer:
         try:
             async with asyncio.TaskGroup() as group:
                 for _ in range(scorer.width):

@@ -13,7 +13,7 @@ from msgspec import Struct
 from callgauge.core.chat import Model, Reply, Request, Role, Usage
 from callgauge.core.episode import Episode
 from callgauge.core.journal import Journal
-from callgauge.core.run import Effort, ModelSpec
+from callgauge.core.run import RunLimits, ModelSpec
 from callgauge.engine import loop
 from callgauge.engine.loop import Job
 from callgauge.engine.prerequisites import Prerequisites
@@ -117,8 +117,8 @@ class _Measured:
         return Usage(cached=cached, cache_written=tokens - cached if is_written else 0)
 
 
-def _cache_of(spec: ModelSpec, effort: Effort) -> _Cache | None:
-    if not (provider := providers.find(spec.name)) or not effort.prompt_cache:
+def _cache_of(spec: ModelSpec, limits: RunLimits) -> _Cache | None:
+    if not (provider := providers.find(spec.name)) or not limits.prompt_cache:
         return None
     is_anthropics = "anthropic" in provider.api or spec.name.startswith("openrouter/anthropic/")
     return "written" if is_anthropics else "free"
@@ -143,7 +143,7 @@ def _stand_ins(jobs: list[Job]) -> Counter[tuple[str, str]]:
 async def _rehearse(plan: Plan, jobs: list[Job], config: Config) -> Estimate:
     specs = plan.header.settings.models
     tariffs = {role: find_tariff(spec, config.prices) for role, spec in specs.items()}
-    caches = {role: _cache_of(spec, plan.header.effort) for role, spec in specs.items()}
+    caches = {role: _cache_of(spec, plan.header.limits) for role, spec in specs.items()}
     totals: dict[Role, Usage] = defaultdict(Usage)
 
     def play(job: Job) -> Awaitable[Episode]:

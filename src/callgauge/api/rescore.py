@@ -23,7 +23,7 @@ from callgauge.engine import loop
 from callgauge.engine.loop import Job
 from callgauge.engine.prerequisites import Prerequisites
 from callgauge.models.scripted import Scripted
-from callgauge.runs.models import Cast
+from callgauge.runs.models import RunModels
 from callgauge.runs.new_judge import NewJudge
 from callgauge.runs.plan import describe_suite, groups_of, stored_suite
 from callgauge.runs.results import Run, conclude
@@ -98,7 +98,7 @@ class _Rescoring:
     def __init__(self, reader: RunReader, judge: NewJudge | None) -> None:
         self._reader, self._judge = reader, judge
         self._stored = judge.appointed(reader.header()) if judge else reader.header()
-        self._cast: Cast | None = None
+        self._models: RunModels | None = None
         self._journals = reader.journals()
         self._suites: dict[str, Suite[Any]] = {}
         self._obstacles: dict[str, str] = {}
@@ -137,7 +137,7 @@ class _Rescoring:
         if not self._judge:
             await self._work_through(episodes, chains)
             return
-        async with self._judge.open(self._reader.header()) as self._cast:
+        async with self._judge.open(self._reader.header()) as self._models:
             await asyncio.gather(
                 *(self._work_through(episodes, chains) for _ in range(_JUDGED_AT_ONCE))
             )
@@ -159,8 +159,8 @@ class _Rescoring:
         roles: list[Role] = [*specs, "user"] if specs["agent"].name == REPLAYED else list(specs)
         models: dict[Role, Model] = {role: Scripted() for role in roles}  # Never reached.
         stored = self._journals.get(job.key, {})
-        if self._judge and self._cast:
-            models |= self._cast.models(job)
+        if self._judge and self._models:
+            models |= self._models.models(job)
             return await loop.play(job, models, self._judge.journal(job.key, stored))
         return await loop.play(job, models, Journal(stored, open_channels=()))
 

@@ -71,8 +71,8 @@ def resume(run: str | os.PathLike[str], **options: Unpack[ResumeOptions]) -> Run
     if not stored.settings.can_resume:
         return _as_it_is(path)
     settings = arguments.reconnected(stored.settings, options, config)
-    effort = arguments.effort(options, asdict(stored.effort))
-    plan = make_plan(settings, effort, stored, bool(options.get("allow_code")))
+    limits = arguments.limits(options, asdict(stored.limits))
+    plan = make_plan(settings, limits, stored, bool(options.get("allow_code")))
     if stored.against:
         baseline = Path(stored.against.baseline)
         # The runs folder may have moved, as it does between the jobs of a CI.

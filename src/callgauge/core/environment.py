@@ -13,7 +13,7 @@ from callgauge.core.verdict import Mistake, Verdict
 T = TypeVar("T")
 
 
-class Partner(Model, Protocol):
+class SupportModel(Model, Protocol):
     """A model in a role beside the agent's. It is not being measured, so it may try again."""
 
     async def insist(self, request: Request, read: Callable[[str], T | None], wanted: str) -> T:
@@ -30,8 +30,8 @@ class Context(Struct, frozen=True):
     mode: Mode
     trial: int
     journal: Journal
-    user: Partner | None = None
-    judge: Partner | None = None
+    user: SupportModel | None = None
+    judge: SupportModel | None = None
     inherited: Any = None
     """The `legacy` of the task's prerequisite. Other episodes share it, so it is never changed."""
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from callgauge.core.chat import Mode, Role
@@ -79,7 +79,7 @@ class Settings(Struct, frozen=True, omit_defaults=True):
         return self.models["agent"].name != REPLAYED or bool(self.options.traces)
 
 
-class Effort(Struct, frozen=True):
+class RunLimits(Struct, frozen=True):
     """The choices that decide only how hard a run tries. They may change when it resumes."""
 
     concurrency: int | None = None
@@ -146,7 +146,7 @@ class Header(Struct, frozen=True, omit_defaults=True):
     groups: tuple[Group, ...] = ()
     skipped: dict[str, str] = {}
     """The suites of a named group that could not run, and why."""
-    effort: Effort = Effort()
+    limits: RunLimits = field(default=RunLimits(), name="effort")
     errors: ErrorPolicy | None = None
     stopped: str = ""
     """Why the last attempt at the run ended early, if it did."""

@@ -24,7 +24,7 @@ class Unanswered(RequestError):
         self.fault = fault
 
 
-class Seat:
+class JournaledModel:
     """Passes each reply through the journal, and adds up what the replies took."""
 
     def __init__(self, role: Role, model: Model, journal: Journal) -> None:

@@ -19,7 +19,7 @@ from callgauge.core.services import service
 from callgauge.core.suite import Suite, Task, content_hash
 from callgauge.core.text import brief
 from callgauge.core.verdict import Kind, Mistake, Verdict
-from callgauge.engine.journaled_model import Seat, Unanswered
+from callgauge.engine.journaled_model import JournaledModel, Unanswered
 from callgauge.engine.record import Record
 
 log = logging.getLogger(__name__)
@@ -58,16 +58,16 @@ class _Outcome(Struct, frozen=True):
 
 async def play(job: Job, models: Mapping[Role, Model], journal: Journal) -> Episode:
     """Play one episode. Whatever goes wrong in it stays in it, except a failure to store."""
-    seats = {role: Seat(role, model, journal) for role, model in models.items()}
+    journaled = {role: JournaledModel(role, model, journal) for role, model in models.items()}
     context = Context(
-        job.mode, job.trial, journal, seats.get("user"), seats.get("judge"), job.inherited
+        job.mode, job.trial, journal, journaled.get("user"), journaled.get("judge"), job.inherited
     )
     record = Record()
     try:
         async with await place(job.suite), job.suite.environment(job.task, context) as environment:
             if environment.multi_turn:
-                _name_conversations(job, seats)
-            outcome = await _converse(job, environment, seats["agent"], record)
+                _name_conversations(job, journaled)
+            outcome = await _converse(job, environment, journaled["agent"], record)
             outcome = replace(outcome, verdict=outcome.verdict and _checked(outcome.verdict))
             record.observations = tuple(environment.observations)
             record.legacy = environment.legacy
@@ -75,14 +75,14 @@ async def play(job: Job, models: Mapping[Role, Model], journal: Journal) -> Epis
         raise
     except Exception as error:
         outcome = _Outcome(Ending.ERROR, fault=_classify(error))
-    usage = {role: seat.usage for role, seat in seats.items() if seat.usage.replies}
+    usage = {role: model.usage for role, model in journaled.items() if model.usage.replies}
     return _episode(job, outcome, record, usage)
 
 
-def _name_conversations(job: Job, seats: Mapping[Role, Seat]) -> None:
+def _name_conversations(job: Job, journaled: Mapping[Role, JournaledModel]) -> None:
     """A judge has none: each of its requests stands alone."""
-    for role in seats.keys() - {"judge"}:
-        seats[role].conversation = content_hash(repr((*job.key, role)).encode())
+    for role in journaled.keys() - {"judge"}:
+        journaled[role].conversation = content_hash(repr((*job.key, role)).encode())
 
 
 async def place(suite: Suite[Any]) -> AbstractAsyncContextManager[object]:

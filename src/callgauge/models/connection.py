@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from callgauge.core.chat import Model
-from callgauge.core.run import Effort, ModelSpec
+from callgauge.core.run import RunLimits, ModelSpec
 from callgauge.models import providers
 from callgauge.models.opening import open_endpoint
 from callgauge.models.pacing import Paced
@@ -31,7 +31,7 @@ class Connection(Struct, frozen=True):
 
 @asynccontextmanager
 async def connect(
-    spec: ModelSpec, effort: Effort, tariff: Tariff | None = None, budget: Budget | None = None
+    spec: ModelSpec, limits: RunLimits, tariff: Tariff | None = None, budget: Budget | None = None
 ) -> AsyncIterator[Connection]:
     """The model of a resolved spec. Whatever can be checked without a request is checked here."""
     budget = budget if tariff else None
@@ -39,7 +39,7 @@ async def connect(
         from callgauge.models.python.agent import Session, open_function
 
         # It is never retried: its own client does that, and after a crash it would be a second try.
-        async with open_function(spec, effort, tariff, budget) as function:
+        async with open_function(spec, limits, tariff, budget) as function:
             session = partial(Session, function) if function.pool.has_loop else None
             yield Connection(function, function.pace, spec, session)
         return
@@ -48,14 +48,14 @@ async def connect(
         if not providers.is_remote(spec.name):
             from callgauge.models.local import open_local, slots
 
-            effort = replace(effort, concurrency=slots(effort))
-            model, spec = await stack.enter_async_context(open_local(spec, effort))
+            limits = replace(limits, concurrency=slots(limits))
+            model, spec = await stack.enter_async_context(open_local(spec, limits))
         elif spec.template:
             from callgauge.models.template import open_templated
 
-            model, spec = await stack.enter_async_context(open_templated(spec, effort))
+            model, spec = await stack.enter_async_context(open_templated(spec, limits))
         else:
-            model = await stack.enter_async_context(open_endpoint(spec, effort))
+            model = await stack.enter_async_context(open_endpoint(spec, limits))
         # Retries go outside, so that a request that is waiting takes up no place at the server.
-        pace = Paced(Priced(model, tariff, budget), effort.concurrency, effort.timeout)
-        yield Connection(Retrying(pace, effort.max_retries), pace, spec)
+        pace = Paced(Priced(model, tariff, budget), limits.concurrency, limits.timeout)
+        yield Connection(Retrying(pace, limits.max_retries), pace, spec)

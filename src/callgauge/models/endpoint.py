@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from callgauge.core import jsontext
 from callgauge.core.chat import Failure, Message, Reply, Request, Usage
 from callgauge.core.errors import FatalRequestError, RequestError
-from callgauge.core.run import Effort, ModelSpec
+from callgauge.core.run import RunLimits, ModelSpec
 from callgauge.core.text import brief, shorten
 from callgauge.models import outcomes
 from callgauge.models.access import Key, Redactor, without_key
@@ -35,13 +35,13 @@ class _Refused(Exception):
 
 class Endpoint:
     def __init__(
-        self, spec: ModelSpec, effort: Effort, api: Api, http: Http, key: Key, redactor: Redactor
+        self, spec: ModelSpec, limits: RunLimits, api: Api, http: Http, key: Key, redactor: Redactor
     ) -> None:
         self._spec, self._api, self._http = spec, api, http
         self._key, self._redactor = key, redactor
-        self._must_stream = effort.stream
-        self._learnt = {"stream"} if effort.stream else set()
-        self._learnt |= set() if effort.prompt_cache else {"dropped_cache"}
+        self._must_stream = limits.stream
+        self._learnt = {"stream"} if limits.stream else set()
+        self._learnt |= set() if limits.prompt_cache else {"dropped_cache"}
         self._sharing = Sharing.of(http.url)
         self._prompt_cuts, self._gateway_cuts = PromptCuts(spec), GatewayCuts()
 

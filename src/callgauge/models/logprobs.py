@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from callgauge.core import jsontext
 from callgauge.core.errors import InputError, RequestError
 from callgauge.core.jsontext import Json, dig
-from callgauge.core.run import Effort, ModelSpec
+from callgauge.core.run import RunLimits, ModelSpec
 from callgauge.core.text import shorten
 from callgauge.models import access, local, outcomes, providers
 from callgauge.models.http import Http
@@ -35,7 +35,7 @@ class Scorer(Protocol):
 
 
 @asynccontextmanager
-async def connect(spec: ModelSpec, effort: Effort) -> AsyncIterator[Scorer]:
+async def connect(spec: ModelSpec, limits: RunLimits) -> AsyncIterator[Scorer]:
     """The scorer of a resolved spec."""
     provider_name, name = providers.split(spec.name)
     provider = providers.PROVIDERS.get(provider_name)
@@ -44,28 +44,28 @@ async def connect(spec: ModelSpec, effort: Effort) -> AsyncIterator[Scorer]:
             url, key = await stack.enter_async_context(local.serve(name))
             served = replace(spec, base_url=url.removesuffix("/v1"))
             yield _Forcing(
-                _Route(served, "/tokenize", key, effort, stack),
-                _Route(served, "/completion", key, effort, stack),
+                _Route(served, "/tokenize", key, limits, stack),
+                _Route(served, "/completion", key, limits, stack),
             )
         elif provider and provider.api == "chat":
             is_needed = provider.needs_key and not access.is_loopback(spec.base_url or "")
             key = access.find_key(spec.key_env or "", is_needed)
-            yield _Echoing(_Route(spec, "/completions", key, effort, stack), name)
+            yield _Echoing(_Route(spec, "/completions", key, limits, stack), name)
         else:
             raise InputError(f"{spec.name} gives no log-probabilities for a prompt. {_CURE}")
 
 
 class _Route:
     def __init__(
-        self, spec: ModelSpec, path: str, key: str, effort: Effort, stack: AsyncExitStack
+        self, spec: ModelSpec, path: str, key: str, limits: RunLimits, stack: AsyncExitStack
     ) -> None:
         base, mark, query = (spec.base_url or "").partition("?")
         extra = {name.lower(): text for name, text in access.expand_headers(spec.headers).items()}
         headers = {"content-type": "application/json"}
         headers |= {"authorization": f"Bearer {key}"} if key else {}
-        self._http = Http(base.rstrip("/") + path + mark + query, headers | extra, effort.timeout)
+        self._http = Http(base.rstrip("/") + path + mark + query, headers | extra, limits.timeout)
         self._redactor = access.Redactor([key, *extra.values()])
-        self._max_retries = effort.max_retries
+        self._max_retries = limits.max_retries
         stack.push_async_callback(self._http.close)
 
     async def post(self, body: Json) -> Any:

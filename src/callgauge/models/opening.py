@@ -4,7 +4,7 @@ import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from callgauge.core.run import Effort, ModelSpec
+from callgauge.core.run import RunLimits, ModelSpec
 from callgauge.core.version import VERSION
 from callgauge.models import access, providers
 from callgauge.models.endpoint import Endpoint
@@ -29,7 +29,7 @@ _APIS: dict[providers.ApiName, type[Api]] = {
 
 @asynccontextmanager
 async def open_endpoint(
-    spec: ModelSpec, effort: Effort, wire: type[Api] | None = None, key: str | None = None
+    spec: ModelSpec, limits: RunLimits, wire: type[Api] | None = None, key: str | None = None
 ) -> AsyncIterator[Endpoint]:
     """`wire` and `key` stand in for those of the spec's provider."""
     provider_name, name = providers.split(spec.name)
@@ -41,10 +41,10 @@ async def open_endpoint(
     headers = {"Content-Type": "application/json", "User-Agent": f"callgauge/{VERSION}"}
     headers |= api.headers(secret.text) | extra
     by_name = {name.lower(): value for name, value in headers.items()}
-    http = Http(api.url() + mark + query, by_name, effort.timeout)
+    http = Http(api.url() + mark + query, by_name, limits.timeout)
     redactor = access.Redactor([secret.text, *extra.values()])
     try:
-        yield Endpoint(spec, effort, api, http, secret, redactor)
+        yield Endpoint(spec, limits, api, http, secret, redactor)
     finally:
         await http.close()
 

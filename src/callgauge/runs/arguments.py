@@ -13,7 +13,7 @@ from msgspec.structs import asdict, replace
 from callgauge.runs.template_flags import with_template
 from callgauge.core.chat import Mode, Role
 from callgauge.core.errors import InputError
-from callgauge.core.run import REPLAYED, Effort, ErrorPolicy, ModelSpec, Settings
+from callgauge.core.run import REPLAYED, RunLimits, ErrorPolicy, ModelSpec, Settings
 from callgauge.core.suite import Options
 from callgauge.core.text import count, unknown
 from callgauge.engine.progress import Progress
@@ -167,13 +167,13 @@ def _suite_options(options: RunOptions) -> Options:
     return Options(options.get("prompts"), _search(options.get("search")), split, data)
 
 
-def effort(*layers: Mapping[str, Any]) -> Effort:
+def limits(*layers: Mapping[str, Any]) -> RunLimits:
     """Each value from the first layer that has it."""
     given = (pair for layer in reversed(layers) for pair in layer.items() if pair[1] is not None)
-    return Effort(**{name: value for name, value in given if name in Effort.__struct_fields__})
+    return RunLimits(**{name: value for name, value in given if name in RunLimits.__struct_fields__})
 
 
-def usual_effort(model: str, config: Config) -> list[Mapping[str, Any]]:
+def usual_limits(model: str, config: Config) -> list[Mapping[str, Any]]:
     return [asdict(_entry(model, config)), asdict(config.defaults)]
 
 

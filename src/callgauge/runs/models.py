@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 from callgauge.core.chat import Model, Role
 from callgauge.core.errors import InputError
-from callgauge.core.run import REPLAYED, Effort, ModelSpec, Price
+from callgauge.core.run import REPLAYED, RunLimits, ModelSpec, Price
 from callgauge.core.suite import Script
 from callgauge.engine.loop import Job
 from callgauge.models import providers
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _SPARE_EPISODES = 16
 
 
-class Cast:
+class RunModels:
     def __init__(
         self, specs: Mapping[Role, ModelSpec], connections: Mapping[Role, "Connection"]
     ) -> None:
@@ -80,12 +80,12 @@ def baseline(name: str, role: Role, job: Job) -> Model:
 
 
 @asynccontextmanager
-async def open_cast(
+async def open_models(
     specs: Mapping[Role, ModelSpec],
-    effort: Effort,
+    limits: RunLimits,
     prices: Mapping[str, Price],
     budget: Budget | None = None,
-) -> AsyncIterator[Cast]:
+) -> AsyncIterator[RunModels]:
     connections: dict[Role, Connection] = {}
     async with AsyncExitStack() as stack:
         for role, spec in specs.items():
@@ -106,6 +106,6 @@ async def open_cast(
             if twin and twin.session:  # The agent's episodes would hold all of its workers.
                 twin = None
             connections[role] = twin or await stack.enter_async_context(
-                connect(spec, effort, tariff, budget)
+                connect(spec, limits, tariff, budget)
             )
-        yield Cast(specs, connections)
+        yield RunModels(specs, connections)

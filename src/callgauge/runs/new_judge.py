@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from callgauge.runs import arguments
-from callgauge.runs.models import Cast, open_cast
+from callgauge.runs.models import RunModels, open_models
 from callgauge.runs.resume import without_secrets
 from callgauge.core.episode import Key
 from callgauge.core.journal import Journal, Slot
@@ -34,11 +34,11 @@ class NewJudge:
         return without_secrets(replace(header, settings=replace(header.settings, models=models)))
 
     @asynccontextmanager
-    async def open(self, header: Header) -> AsyncIterator[Cast]:
+    async def open(self, header: Header) -> AsyncIterator[RunModels]:
         # A first write turns the file's log on, without which reading it would block the next.
         self._writer.set_header(header)
-        async with open_cast({"judge": self._spec}, header.effort, self._config.prices) as cast:
-            yield cast
+        async with open_models({"judge": self._spec}, header.limits, self._config.prices) as run_models:
+            yield run_models
 
     def journal(self, key: Key, stored: Mapping[Slot, bytes]) -> Journal:
         """The other roles are played back, and only the judge may be asked."""

@@ -15,7 +15,7 @@ from callgauge.benchmarks import find_groups, find_suite, find_suites
 from callgauge.benchmarks.catalog import is_file, open_suite
 from callgauge.core.chat import Mode
 from callgauge.core.errors import InputError
-from callgauge.core.run import Effort, Header, Settings, SuitePlan
+from callgauge.core.run import RunLimits, Header, Settings, SuitePlan
 from callgauge.core.suite import Group, Suite, Task
 from callgauge.core.text import unknown
 from callgauge.core.version import VERSION
@@ -58,14 +58,14 @@ def plan_runs(
     plans = []
     for model, url in arguments.with_urls(models, options.get("base_url"), config):
         own: RunOptions = {**options, "base_url": url}
-        effort = arguments.effort(options, *arguments.usual_effort(model, config))
+        limits = arguments.limits(options, *arguments.usual_limits(model, config))
         settings = arguments.settings(suites, model, own, config)
-        plans.append(make_plan(settings, effort, allow_code=bool(options.get("allow_code"))))
+        plans.append(make_plan(settings, limits, allow_code=bool(options.get("allow_code"))))
     return plans
 
 
 def make_plan(
-    settings: Settings, effort: Effort, begun: Header | None = None, allow_code: bool = False
+    settings: Settings, limits: RunLimits, begun: Header | None = None, allow_code: bool = False
 ) -> Plan:
     """A run that has `begun` keeps its suites, whatever this machine could play by now."""
     if begun:
@@ -74,11 +74,11 @@ def make_plan(
         found = find_suites(settings.suites, allow_code)
         settings = with_files(settings, found)
         suites, skipped = _runnable(found, settings)
-    plan = plan_suites(suites, settings, effort)
+    plan = plan_suites(suites, settings, limits)
     return replace(plan, header=replace(plan.header, skipped=skipped))
 
 
-def plan_suites(suites: Sequence[Suite[Any]], settings: Settings, effort: Effort) -> Plan:
+def plan_suites(suites: Sequence[Suite[Any]], settings: Settings, limits: RunLimits) -> Plan:
     modes = {suite.name: choose_mode(suite, _wanted_mode(suite, settings)) for suite in suites}
     tasks = {suite.name: suite.tasks(modes[suite.name]) for suite in suites}
     if settings.tasks:
@@ -88,7 +88,7 @@ def plan_suites(suites: Sequence[Suite[Any]], settings: Settings, effort: Effort
         for suite in suites
         if tasks[name := suite.name]
     ]
-    header = replace(new_header(settings, by_suite), effort=effort)
+    header = replace(new_header(settings, by_suite), limits=limits)
     # In random order, what is scored at any moment is a fair sample of the whole.
     jobs = [job for jobs in by_suite for job in jobs]
     jobs.sort(key=lambda job: rank(job.suite.name, job.task.cluster))
@@ -156,7 +156,7 @@ def _runnable(
     for found in named:
         suite = found.with_options(settings.options)
         _check_roles(suite, settings)
-        if not (obstacle := _obstacle(_as_cast(suite, settings), settings)):
+        if not (obstacle := _obstacle(_with_roles(suite, settings), settings)):
             suites.append(suite)
         elif suite.name in settings.suites:
             raise InputError(f"{suite.name} cannot run. {obstacle}")
@@ -193,14 +193,14 @@ def groups_of(settings: Settings, suites: Sequence[SuitePlan]) -> tuple[Group, .
     )
 
 
-def _as_cast(suite: Suite[Any], settings: Settings) -> Suite[Any]:
+def _with_roles(suite: Suite[Any], settings: Settings) -> Suite[Any]:
     for role in suite.uses:
         suite = suite if role in settings.models else suite.without(role)
     return suite
 
 
 def describe_suite(jobs: list[Job], settings: Settings) -> SuitePlan:
-    suite, modes = _as_cast(jobs[0].suite, settings), sorted({job.mode for job in jobs})
+    suite, modes = _with_roles(jobs[0].suite, settings), sorted({job.mode for job in jobs})
     suite = suite if modes[1:] else suite.in_mode(modes[0])
     tasks = {job.task.id: job.task for job in jobs}
     defects = {name: why for name, why in suite.defects.items() if name in tasks}

@@ -34,14 +34,14 @@ def play_runs(runners: Sequence[Runner], options: ResumeOptions) -> list[Run]:
 async def _play(runners: Sequence[Runner], address: str | None) -> None:
     async with AsyncExitStack() as stack:
         # All models are opened first, so that one's missing key costs nothing at the others.
-        casts = [await stack.enter_async_context(runner.open()) for runner in runners]
+        opened = [await stack.enter_async_context(runner.open()) for runner in runners]
         plans = [runner.plan for runner in runners]
         cluster = await stack.enter_async_context(open_workers(address, plans)) if plans else None
         for runner in runners:
             runner.begin()
         async with asyncio.TaskGroup() as group:
-            for runner, cast in zip(runners, casts, strict=True):
-                group.create_task(runner.play(cast, cluster))
+            for runner, run_models in zip(runners, opened, strict=True):
+                group.create_task(runner.play(run_models, cluster))
 
 
 def _drive(all_runners: Sequence[Runner], options: ResumeOptions) -> bool:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from callgauge.runs.models import Cast, open_cast
+from callgauge.runs.models import RunModels, open_models
 from callgauge.runs.resume import retagged, without_secrets
 from callgauge.runs.plan import Plan
 from callgauge.runs.remarks import remarks
@@ -73,22 +73,22 @@ class Runner:
             suite.prepare()
 
     @asynccontextmanager
-    async def open(self) -> AsyncIterator[Cast]:
-        models, effort = self.plan.header.settings.models, self.plan.header.effort
-        async with open_cast(models, effort, self._prices, self._budget) as cast:
-            settings = replace(self.header.settings, models=cast.specs)
+    async def open(self) -> AsyncIterator[RunModels]:
+        models, limits = self.plan.header.settings.models, self.plan.header.limits
+        async with open_models(models, limits, self._prices, self._budget) as run_models:
+            settings = replace(self.header.settings, models=run_models.specs)
             said = remarks(settings, self.plan.suites)
             self.header = without_secrets(replace(self.header, settings=settings, remarks=said))
-            yield cast
+            yield run_models
 
     def begin(self) -> None:
         self._writer.set_header(self.header)
         self.tally = Tally(self.path.stem, self._planned, self._scores)
 
-    async def play(self, cast: Cast, cluster: "Cluster | None" = None) -> None:
+    async def play(self, run_models: RunModels, cluster: "Cluster | None" = None) -> None:
         self._cluster = cluster
-        traffic = Spread(cast, cluster) if cluster else cast
-        chains = Prerequisites(partial(self._play_alone, cast))
+        traffic = Spread(run_models, cluster) if cluster else run_models
+        chains = Prerequisites(partial(self._play_alone, run_models))
         try:
             if self._budget:
                 self._budget.check()
@@ -114,12 +114,12 @@ class Runner:
         return early
 
     def _make_budget(self) -> Budget | None:
-        effort = self.plan.header.effort
-        if effort.max_cost is None:
+        limits = self.plan.header.limits
+        if limits.max_cost is None:
             return None
         spent, replies = (0.0, 0) if self._is_new else self._reader.spending()
         return Budget(
-            effort.max_cost, spent, replies, partial(self.stop.request, grace=effort.timeout)
+            limits.max_cost, spent, replies, partial(self.stop.request, grace=limits.timeout)
         )
 
     def _pending(self) -> Iterator[Job]:
@@ -142,9 +142,9 @@ class Runner:
         if self._early:
             self._early.add(episode)
 
-    async def _play_alone(self, cast: Cast, job: Job) -> Episode:
+    async def _play_alone(self, run_models: RunModels, job: Job) -> Episode:
         for _ in range(MAX_STARTS):
-            if episode := await self._start(cast, job):
+            if episode := await self._start(run_models, job):
                 break
         else:
             reason = "Each worker that played this episode was lost. It may be what ends them."
@@ -153,13 +153,13 @@ class Runner:
             self._keep(job, episode)
         return episode
 
-    async def _start(self, cast: Cast, job: Job) -> Episode | None:
+    async def _start(self, run_models: RunModels, job: Job) -> Episode | None:
         """None if it must start again, since its worker or its agent's own state is lost."""
-        models, play = cast.models(job), self._cluster.play if self._cluster else loop.play
+        models, play = run_models.models(job), self._cluster.play if self._cluster else loop.play
         try:
             episode = await play(job, models, self._journal(job))
         finally:
-            is_lost = cast.release(models)
+            is_lost = run_models.release(models)
         if is_lost:
             self._writer.forget(job.key)
             return None

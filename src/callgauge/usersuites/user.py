@@ -1,7 +1,7 @@
 """The simulated user."""
 
 from callgauge.core.chat import Message, Request
-from callgauge.core.environment import Partner
+from callgauge.core.environment import SupportModel
 
 STOP = "###STOP###"
 
@@ -17,7 +17,7 @@ none. When the assistant has done all that you want, or cannot, reply with {stop
 
 
 class SimulatedUser:
-    def __init__(self, model: Partner, situation: str, opening: str | None) -> None:
+    def __init__(self, model: SupportModel, situation: str, opening: str | None) -> None:
         self._model = model
         system = Message("system", _INSTRUCTIONS.format(situation=situation, stop=STOP))
         self._heard = [system]

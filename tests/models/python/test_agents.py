@@ -8,7 +8,7 @@ import toy_benchmark as toy
 
 import callgauge
 from callgauge import InputError, Message, Request, Tool
-from callgauge.core.run import Effort, ModelSpec
+from callgauge.core.run import RunLimits, ModelSpec
 from callgauge.models.connection import connect
 from callgauge.models.python import pool, worker
 from tests.support import ROOT, cli, cli_json, start_cli, wait_until
@@ -276,7 +276,7 @@ def test_a_loop_is_called_anew_when_more_than_results_is_new(news):
     first, second = (Tool(name, "", {}) for name in ("first", "second"))
 
     async def main():
-        async with connect(ModelSpec(f"{AGENTS}:remembers"), Effort()) as connection:
+        async with connect(ModelSpec(f"{AGENTS}:remembers"), RunLimits()) as connection:
             session, asked = connection.session(), Message("user", "Go.")
             said = (await session.complete(Request((asked,), (first,)))).message
             history = (asked, said, Message("tool", "1", tool_call_id=said.tool_calls[0].id))

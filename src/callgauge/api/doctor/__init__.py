@@ -17,7 +17,7 @@ def doctor(model: str | None = None, **options: Unpack[ModelOptions]) -> list[Ch
         return list(machine.examine())
     config = load_config()
     spec = arguments.model_spec(model, options, config)
-    effort = arguments.effort(
-        options, {"concurrency": 1, "max_retries": 3}, *arguments.usual_effort(model, config)
+    limits = arguments.limits(
+        options, {"concurrency": 1, "max_retries": 3}, *arguments.usual_limits(model, config)
     )
-    return drive(endpoint.examine(spec, effort, config.prices))
+    return drive(endpoint.examine(spec, limits, config.prices))

@@ -8,7 +8,7 @@ from callgauge.core.chat import Message, Model, Reply, Request, Tool, ToolCall, 
 from callgauge.core.check import Check
 from callgauge.core.errors import FatalRequestError, InputError, RequestError
 from callgauge.core.jsontext import Json, dig
-from callgauge.core.run import Effort, ModelSpec, Price
+from callgauge.core.run import RunLimits, ModelSpec, Price
 from callgauge.core.text import brief, count
 from callgauge.models import providers
 from callgauge.models.pricing import find_tariff
@@ -39,7 +39,7 @@ class _Wrong(Exception):
     pass
 
 
-class _Patient:
+class _Probe:
     def __init__(self, model: Model) -> None:
         self._model = model
         self.usage = Usage()
@@ -84,70 +84,70 @@ def _cities(calls: list[Call], tool: Tool) -> list[str]:
     return sorted(city.partition(",")[0].lower() for city in cities)
 
 
-async def _text(patient: _Patient) -> None:
-    reply = await patient.ask("What is the capital of France?")
-    patient.expect("paris" in reply.message.content.lower(), "Paris")
+async def _text(probe: _Probe) -> None:
+    reply = await probe.ask("What is the capital of France?")
+    probe.expect("paris" in reply.message.content.lower(), "Paris")
 
 
-async def _system(patient: _Patient) -> None:
+async def _system(probe: _Probe) -> None:
     rule = Message("system", "The user's locker number is 4821. Tell it when asked.")
-    reply = await patient.ask(rule, "What is my locker number?")
-    patient.expect("4821" in reply.message.content, "the number from the system message")
+    reply = await probe.ask(rule, "What is my locker number?")
+    probe.expect("4821" in reply.message.content, "the number from the system message")
 
 
-async def _single(patient: _Patient) -> None:
-    calls = await patient.calls("What is the weather in Oslo?", _WEATHER)
-    patient.expect(_cities(calls, _WEATHER) == ["oslo"], "one call for Oslo")
+async def _single(probe: _Probe) -> None:
+    calls = await probe.calls("What is the weather in Oslo?", _WEATHER)
+    probe.expect(_cities(calls, _WEATHER) == ["oslo"], "one call for Oslo")
 
 
-async def _choice(patient: _Patient) -> None:
-    calls = await patient.calls("What time is it in Lima?", _WEATHER, _CLOCK)
-    patient.expect(_cities(calls, _CLOCK) == ["lima"], "one call to get_time")
+async def _choice(probe: _Probe) -> None:
+    calls = await probe.calls("What time is it in Lima?", _WEATHER, _CLOCK)
+    probe.expect(_cities(calls, _CLOCK) == ["lima"], "one call to get_time")
 
 
-async def _parallel(patient: _Patient) -> None:
-    calls = await patient.calls("Get the weather in Oslo and in Lima, both at once.", _WEATHER)
-    patient.expect(_cities(calls, _WEATHER) == ["lima", "oslo"], "two calls in one reply")
+async def _parallel(probe: _Probe) -> None:
+    calls = await probe.calls("Get the weather in Oslo and in Lima, both at once.", _WEATHER)
+    probe.expect(_cities(calls, _WEATHER) == ["lima", "oslo"], "two calls in one reply")
 
 
-async def _result(patient: _Patient) -> None:
+async def _result(probe: _Probe) -> None:
     """With the model's own call where it makes one, so that its reasoning has to go back too."""
     question = "What is the weather in Oslo? Tell me the temperature."
-    turn = (await patient.ask(question, tools=(_WEATHER,))).message
+    turn = (await probe.ask(question, tools=(_WEATHER,))).message
     if not turn.tool_calls:
         call = ToolCall(_WEATHER.name, '{"city": "Oslo"}', "c00010000")
         turn = Message("assistant", tool_calls=(call,))
     results = (Message("tool", '{"celsius": 17}', tool_call_id=one.id) for one in turn.tool_calls)
-    reply = await patient.ask(question, turn, *results, tools=(_WEATHER,))
-    patient.expect("17" in reply.message.content, "the temperature from the tool's result")
+    reply = await probe.ask(question, turn, *results, tools=(_WEATHER,))
+    probe.expect("17" in reply.message.content, "the temperature from the tool's result")
 
 
-async def _abstention(patient: _Patient) -> None:
-    calls = await patient.calls("Say hello in French.", _WEATHER)
-    is_text = patient.last.message.content.strip() and not _TRIED_TO_CALL & {*patient.last.notes}
-    patient.expect(is_text and not calls, "text and no call")
+async def _abstention(probe: _Probe) -> None:
+    calls = await probe.calls("Say hello in French.", _WEATHER)
+    is_text = probe.last.message.content.strip() and not _TRIED_TO_CALL & {*probe.last.notes}
+    probe.expect(is_text and not calls, "text and no call")
 
 
-async def _nested(patient: _Patient) -> None:
-    calls = await patient.calls("Order 3 apples.", _ORDER)
+async def _nested(probe: _Probe) -> None:
+    calls = await probe.calls("Order 3 apples.", _ORDER)
     quantities = [dig(call.arguments, "order", "items", 0, "quantity") for call in calls]
-    patient.expect(quantities == [3], "order.items[0].quantity to be the number 3")
+    probe.expect(quantities == [3], "order.items[0].quantity to be the number 3")
 
 
-async def _long_input(patient: _Patient) -> None:
+async def _long_input(probe: _Probe) -> None:
     filler = "The river runs past the old mill and on to the sea. " * (_LONG_WORDS // 12)
     question = "What is the code word from the start of this message?"
-    reply = await patient.ask(f"The code word is MARMOT.\n\n{filler}\n\n{question}")
+    reply = await probe.ask(f"The code word is MARMOT.\n\n{filler}\n\n{question}")
     if reply.usage.input is not None and reply.usage.input < 0.9 * _LONG_WORDS:
         raise _Wrong(
             f"The server counted {reply.usage.input:,} tokens for {_LONG_WORDS:,} words, so it "
             "cuts long input silently. Raise its context length (for Ollama, "
             "OLLAMA_CONTEXT_LENGTH)."
         )
-    patient.expect("marmot" in reply.message.content.lower(), "the first line's code word")
+    probe.expect("marmot" in reply.message.content.lower(), "the first line's code word")
 
 
-_PROBES: dict[str, tuple[Callable[[_Patient], Awaitable[None]], str]] = {
+_CHECKS: dict[str, tuple[Callable[[_Probe], Awaitable[None]], str]] = {
     "text": (_text, "It answers a question."),
     "system message": (_system, "It sees the system message."),
     "single call": (_single, "It makes a call."),
@@ -160,30 +160,30 @@ _PROBES: dict[str, tuple[Callable[[_Patient], Awaitable[None]], str]] = {
 }
 
 
-async def examine(spec: ModelSpec, effort: Effort, prices: Mapping[str, Price]) -> list[Check]:
+async def examine(spec: ModelSpec, limits: RunLimits, prices: Mapping[str, Price]) -> list[Check]:
     from callgauge.models.connection import connect  # aiohttp is slow to load.
 
     if spec.name in providers.BASELINES:
         raise InputError(f"{spec.name} has no endpoint to check. Name a real model.")
     checks = []
     tariff = find_tariff(spec, prices)
-    async with connect(spec, effort, tariff) as connection:
-        patient = _Patient(connection.model)
-        for name, (probe, success) in _PROBES.items():
+    async with connect(spec, limits, tariff) as connection:
+        probe = _Probe(connection.model)
+        for name, (check, success) in _CHECKS.items():
             try:
-                await probe(patient)
+                await check(probe)
                 checks.append(Check(name, "ok", success))
             except _Wrong as wrong:
                 checks.append(Check(name, "failed", str(wrong)))
             except RequestError as error:
                 # Once it has answered, a rejection is a finding about this kind of request.
-                is_dead = isinstance(error, FatalRequestError) or not patient.usage.replies
+                is_dead = isinstance(error, FatalRequestError) or not probe.usage.replies
                 checks.append(Check(name, "error" if is_dead else "failed", str(error)))
                 if is_dead:
                     return checks
-    if "streamed" in patient.notes:
+    if "streamed" in probe.notes:
         checks.append(Check("streaming", "ok", "The server only streams. Use --stream."))
-    return [*checks, *_accounts(patient.usage, has_price=tariff is not None)]
+    return [*checks, *_accounts(probe.usage, has_price=tariff is not None)]
 
 
 def _accounts(usage: Usage, has_price: bool) -> list[Check]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from callgauge.benchmarks.tau import toolkit
 from callgauge.benchmarks.tau.toolkit import Refused, Toolkit
 from callgauge.core.chat import Message
-from callgauge.core.environment import Partner
+from callgauge.core.environment import SupportModel
 from callgauge.core.text import brief, count
 from callgauge.core.verdict import Judgement, Kind, Mistake
 from callgauge.judge import chainpoll
@@ -46,7 +46,7 @@ def counted_assertions(criteria: Criteria) -> list[str]:
 
 
 async def ask_judge(
-    judge: Partner, assertions: Sequence[str], messages: Sequence[Message]
+    judge: SupportModel, assertions: Sequence[str], messages: Sequence[Message]
 ) -> tuple[Judgement, ...]:
     """One poll an assertion, since the reward is all or nothing."""
     record = "\n".join(f"{one.role}: {one.content}" for one in messages if one.role != "system")

@@ -6,7 +6,7 @@ from callgauge.benchmarks.tsq import match, prompts
 from callgauge.benchmarks.tsq.tasks import Problem
 from callgauge.calls import Call, Unreadable, native, python
 from callgauge.core.chat import Message, Reply, Request
-from callgauge.core.environment import End, Environment, Partner
+from callgauge.core.environment import End, Environment, SupportModel
 from callgauge.core.text import shorten
 from callgauge.core.verdict import Judgement, Kind, Mistake, Selection, Verdict
 from callgauge.judge import POLLS, chainpoll, record
@@ -16,7 +16,7 @@ _SAMPLING = {"temperature": 0.0, "max_tokens": 4000}
 
 
 class OneReply(Environment):
-    def __init__(self, problem: Problem, judge: Partner | None) -> None:
+    def __init__(self, problem: Problem, judge: SupportModel | None) -> None:
         self._problem, self._judge = problem, judge
         self._reply = Message("assistant")
 

@@ -38,8 +38,8 @@ def judge_traces(
         limit=options.get("limit"),
         options=Options(traces=tuple(map(_stored, files)), tools=_stored(tools) if tools else None),
     )
-    effort = arguments.effort(options, *arguments.usual_effort(model, config))
-    plan = plan_suites([suite], settings, effort)
+    limits = arguments.limits(options, *arguments.usual_limits(model, config))
+    plan = plan_suites([suite], settings, limits)
     with ExitStack() as stack:
         if (name := options.get("name")) is None:
             writer = claim_new_run(suite.name, stack)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from callgauge.core.chat import Model, Reply, Request
 from callgauge.core.jsontext import Json, dig
-from callgauge.core.run import GRAMMAR, Effort, ModelSpec
+from callgauge.core.run import GRAMMAR, RunLimits, ModelSpec
 from callgauge.models import identity, providers
 from callgauge.models.local import grammar, process
 from callgauge.models.opening import open_endpoint
@@ -20,30 +20,30 @@ MAX_SLOTS = 4
 
 
 @asynccontextmanager
-async def open_local(spec: ModelSpec, effort: Effort) -> AsyncIterator[tuple[Model, ModelSpec]]:
+async def open_local(spec: ModelSpec, limits: RunLimits) -> AsyncIterator[tuple[Model, ModelSpec]]:
     """The model, and its spec with the hashes and the call syntax filled in."""
     name = providers.split(spec.name)[1]
     file = await process.find_weights(name)
     spec = identity.with_hash(
         spec, "weights", await process.in_background(identity.hash_of_weights, file)
     )
-    async with process.serve_file(file, slots(effort)) as (url, key):
+    async with process.serve_file(file, slots(limits)) as (url, key):
         served = replace(spec, base_url=url)
         if spec.template:
-            async with open_templated(served, effort, key) as (model, served):
+            async with open_templated(served, limits, key) as (model, served):
                 yield _Bounded(model), replace(served, base_url=None)
             return
         can = dig((await ask_server(served, key)).config, "chat_template_caps", "supports_tools")
-        async with open_endpoint(served, effort, key=key) as endpoint:
+        async with open_endpoint(served, limits, key=key) as endpoint:
             if can and spec.call_syntax != GRAMMAR:
                 yield _Bounded(endpoint), spec
             else:
                 yield grammar.ToolsByGrammar(endpoint), replace(spec, call_syntax=GRAMMAR)
 
 
-def slots(effort: Effort) -> int:
+def slots(limits: RunLimits) -> int:
     """One unless more are asked for: what shares a batch changes the rounding, and so replies."""
-    return min(effort.concurrency or 1, MAX_SLOTS)
+    return min(limits.concurrency or 1, MAX_SLOTS)
 
 
 class _Bounded:

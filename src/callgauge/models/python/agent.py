@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from callgauge.core.chat import Reply, Request, Tool, ToolCall
 from callgauge.core.errors import InputError, RequestError
 from callgauge.core.jsontext import Json, dig
-from callgauge.core.run import Effort, ModelSpec
+from callgauge.core.run import RunLimits, ModelSpec
 from callgauge.core.text import brief, count
 from callgauge.models import providers
 from callgauge.models.pacing import Paced
@@ -35,10 +35,10 @@ class Function:
     """As a model by itself, it takes each request for a conversation of its own."""
 
     def __init__(
-        self, spec: ModelSpec, effort: Effort, tariff: Tariff | None, budget: Budget | None
+        self, spec: ModelSpec, limits: RunLimits, tariff: Tariff | None, budget: Budget | None
     ) -> None:
-        self.spec, self.timeout, self.tariff, self.budget = spec, effort.timeout, tariff, budget
-        size = effort.concurrency or WORKERS
+        self.spec, self.timeout, self.tariff, self.budget = spec, limits.timeout, tariff, budget
+        size = limits.concurrency or WORKERS
         self.pool = Pool(providers.split(spec.name)[1], size)
         self.pace = Paced(self, size)
         self.cut_short = 0
@@ -55,9 +55,9 @@ class Function:
 
 @asynccontextmanager
 async def open_function(
-    spec: ModelSpec, effort: Effort, tariff: Tariff | None, budget: Budget | None
+    spec: ModelSpec, limits: RunLimits, tariff: Tariff | None, budget: Budget | None
 ) -> AsyncIterator[Function]:
-    function = Function(spec, effort, tariff, budget)
+    function = Function(spec, limits, tariff, budget)
     try:
         await function.pool.open()
         if function.pool.has_loop and (spec.sampling or spec.extra_body):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from callgauge.calls.syntaxes import SYNTAXES
 from callgauge.core.errors import InputError
 from callgauge.core.jsontext import Json
-from callgauge.core.run import OWN, Effort, ModelSpec
+from callgauge.core.run import OWN, RunLimits, ModelSpec
 from callgauge.models import access, identity
 from callgauge.models.opening import open_endpoint
 from callgauge.models.template import finding
@@ -21,11 +21,11 @@ from callgauge.models.wire.completions import Completions
 
 @asynccontextmanager
 async def open_templated(
-    spec: ModelSpec, effort: Effort, key: str | None = None
+    spec: ModelSpec, limits: RunLimits, key: str | None = None
 ) -> AsyncIterator[tuple[Templated, ModelSpec]]:
     """The model, and its spec with the template's hash and the call syntax filled in."""
     variables, for_server = _divided(spec)
-    async with open_endpoint(for_server, effort, Completions, key) as endpoint:
+    async with open_endpoint(for_server, limits, Completions, key) as endpoint:
         server = await ask_server(spec, key or access.find_key(spec.key_env or "", False))
         text = await _text(spec, server.config)
         text = replace(text, tokens=finding.special_tokens(server.config) | text.tokens)

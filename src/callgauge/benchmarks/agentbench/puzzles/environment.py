@@ -4,7 +4,7 @@ from callgauge.benchmarks.agentbench.dialogue import Dialogue, Finish
 from callgauge.benchmarks.agentbench.prompts import Texts
 from callgauge.benchmarks.agentbench.puzzles.host import Host, is_no, is_yes
 from callgauge.benchmarks.agentbench.puzzles.puzzle import Puzzle, is_off_topic
-from callgauge.core.environment import Partner
+from callgauge.core.environment import SupportModel
 from callgauge.core.text import brief, count
 from callgauge.core.verdict import Kind, Mistake, Verdict
 
@@ -13,7 +13,7 @@ MAX_STRAYS = 3
 
 
 class Inquiry(Dialogue):
-    def __init__(self, puzzle: Puzzle, texts: Texts, host: Partner) -> None:
+    def __init__(self, puzzle: Puzzle, texts: Texts, host: SupportModel) -> None:
         super().__init__("prompt", ROUNDS)
         self._puzzle, self._texts, self._host = puzzle, texts, Host(host, puzzle, texts)
         self._missing = puzzle.points

@@ -8,7 +8,7 @@ from callgauge.benchmarks.agentbench.dialogue import in_turns
 from callgauge.benchmarks.agentbench.prompts import Texts
 from callgauge.benchmarks.agentbench.puzzles.puzzle import Puzzle
 from callgauge.core.chat import Request
-from callgauge.core.environment import Partner
+from callgauge.core.environment import SupportModel
 
 
 def is_yes(answer: str) -> bool:
@@ -20,7 +20,7 @@ def is_no(answer: str) -> bool:
 
 
 class Host:
-    def __init__(self, model: Partner, puzzle: Puzzle, texts: Texts) -> None:
+    def __init__(self, model: SupportModel, puzzle: Puzzle, texts: Texts) -> None:
         self._model, self._texts = model, texts
         fields = msgspec.structs.asdict(puzzle)
         self._briefing = [text.format(**fields) for text in texts["briefing"]]
