@@ -8,7 +8,7 @@ from callgauge import InputError
 from callgauge.analysis import perplexity
 from callgauge.api.contamination import check_contamination
 from callgauge.benchmarks.bfcl.benchmark import NON_LIVE
-from callgauge.core.run import RunLimits, ModelSpec
+from callgauge.core.run import ModelSpec, RunLimits
 from callgauge.interop.bfcl import texts
 from callgauge.models import logprobs
 from tests.support import cli

@@ -6,7 +6,7 @@ import pytest
 
 import callgauge
 from callgauge.core.chat import Message, Request, Usage
-from callgauge.core.run import RunLimits, ModelSpec
+from callgauge.core.run import ModelSpec, RunLimits
 from callgauge.models import providers
 from callgauge.models.pricing import find_tariff
 from tests.support import cli, vendors

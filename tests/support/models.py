@@ -7,7 +7,7 @@ import msgspec
 import pydantic
 
 from callgauge.core.chat import Message, Request, Tool
-from callgauge.core.run import RunLimits, ModelSpec
+from callgauge.core.run import ModelSpec, RunLimits
 from callgauge.models import providers
 from callgauge.models.connection import connect
 

@@ -1,6 +1,5 @@
 """Starting a suite file, and checking one before any model is paid for."""
 
-import asyncio
 import os
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
@@ -9,17 +8,16 @@ from pathlib import Path
 from msgspec import Struct
 
 from callgauge.benchmarks.catalog import check_name
-from callgauge.core.chat import Mode, Model, Role
+from callgauge.core.chat import Mode
 from callgauge.core.errors import InputError
 from callgauge.core.journal import Journal
 from callgauge.core.suite import Task
 from callgauge.core.text import code, count, shorten
 from callgauge.engine import loop
+from callgauge.engine.batch import play_all
 from callgauge.engine.loop import Job
-from callgauge.judge import TYPICAL_POLL
 from callgauge.models.providers import GOLD, SILENT
-from callgauge.models.scripted import Scripted
-from callgauge.runs.models import baseline
+from callgauge.runs.models import scripted_models
 from callgauge.store.output import write_text
 from callgauge.system.sync import drive
 from callgauge.usersuites import gold
@@ -32,7 +30,6 @@ from callgauge.usersuites.tasks import Problem
 SCHEMA_FILE = "callgauge-suite.schema.json"
 
 _LISTED_FLAWS = 20
-_AT_ONCE = 16
 
 
 class Checked(Struct, frozen=True):
@@ -71,7 +68,7 @@ def check(file: str | os.PathLike[str], *, allow_code: bool = False) -> Checked:
     known = [task for task in tasks if gold.is_known(task.data)]
     failures: dict[str, str] = {}
     for mode in ("fc",) if source.program else suite.modes:
-        failures = drive(_failures(suite, known, GOLD, mode)) | failures
+        failures = _failures(suite, known, GOLD, mode) | failures
     problems = [
         source.document.describe(
             Flaw(f"{code(task.id)} {failures[task.id]}", *source.trails[task.id])
@@ -93,7 +90,7 @@ def _notes(suite: UserSuite, tasks: Sequence[Task[Problem]], fitting: SchemaChec
     if "judge" in suite.needs:
         yield "No judge was asked, so `rubric` and `tsq` were taken as met."
     probed = [task for task in tasks if any(turn.state for turn in task.data.scenario.turns)]
-    failures = drive(_failures(suite, probed, SILENT, "fc"))
+    failures = _failures(suite, probed, SILENT, "fc")
     if idle := [task for task in probed if task.id not in failures]:
         yield f"A model that does nothing passes: {_ids(idle)}."
 
@@ -102,26 +99,18 @@ def _ids(tasks: Sequence[Task[Problem]]) -> str:
     return shorten(", ".join(task.id for task in tasks))
 
 
-async def _failures(
+def _failures(
     suite: UserSuite, tasks: Sequence[Task[Problem]], agent: str, mode: Mode
 ) -> dict[str, str]:
     """Why a baseline fails each task that it does."""
-    found, waiting = {}, iter(tasks)
+    found = {}
 
-    async def work() -> None:
-        for task in waiting:
-            job = Job(suite, task, 0, mode)
-            models: dict[Role, Model] = {
-                "agent": baseline(agent, "agent", job),
-                "user": baseline(GOLD, "user", job),
-                "judge": Scripted(then=TYPICAL_POLL),
-            }
-            episode = await loop.play(job, models, Journal())
-            if episode.fault:
-                found[task.id] = f"cannot be played. {episode.fault.message}"
-            elif episode.verdict and episode.verdict.mistake:
-                found[task.id] = f"fails its own expectations: {episode.verdict.mistake.reason}."
-            await asyncio.sleep(0)
+    async def play(job: Job) -> None:
+        episode = await loop.play(job, scripted_models(job, agent), Journal())
+        if episode.fault:
+            found[job.task.id] = f"cannot be played. {episode.fault.message}"
+        elif episode.verdict and episode.verdict.mistake:
+            found[job.task.id] = f"fails its own expectations: {episode.verdict.mistake.reason}."
 
-    await asyncio.gather(*(work() for _ in range(_AT_ONCE)))
+    drive(play_all((Job(suite, task, 0, mode) for task in tasks), play))
     return found

@@ -1,6 +1,5 @@
 """Whether a model knows BFCL's older tasks better than its newer ones."""
 
-import asyncio
 from collections.abc import Callable
 from typing import Unpack
 
@@ -10,7 +9,8 @@ from callgauge.analysis import perplexity
 from callgauge.analysis.perplexity import Change, Fit, Scored
 from callgauge.benchmarks.bfcl.benchmark import LIVE, NON_LIVE
 from callgauge.core.errors import InputError
-from callgauge.core.run import RunLimits, ModelSpec
+from callgauge.core.run import ModelSpec, RunLimits
+from callgauge.engine.batch import play_all
 from callgauge.engine.sampling import sample
 from callgauge.interop.bfcl import texts
 from callgauge.models import logprobs
@@ -62,16 +62,8 @@ def check_contamination(
 async def _score(
     spec: ModelSpec, limits: RunLimits, wanted: list[str], scored: dict[str, Scored]
 ) -> None:
-    waiting = iter(wanted)
-
-    async def work(scorer: logprobs.Scorer) -> None:
-        for text in waiting:
-            scored[text] = len(text), await scorer.logprobs(text)
+    async def score(text: str) -> None:
+        scored[text] = len(text), await scorer.logprobs(text)
 
     async with logprobs.connect(spec, limits) as scorer:
-        try:
-            async with asyncio.TaskGroup() as group:
-                for _ in range(scorer.width):
-                    group.create_task(work(scorer))
-        except ExceptionGroup as errors:
-            raise errors.exceptions[0] from None
+        await play_all(wanted, score, scorer.width)

@@ -1,6 +1,5 @@
 """What a run would take, worked out without sending anything."""
 
-import asyncio
 import logging
 import math
 from collections import Counter, defaultdict
@@ -13,17 +12,16 @@ from msgspec import Struct
 from callgauge.core.chat import Model, Reply, Request, Role, Usage
 from callgauge.core.episode import Episode
 from callgauge.core.journal import Journal
-from callgauge.core.run import RunLimits, ModelSpec
+from callgauge.core.run import ModelSpec, RunLimits
 from callgauge.engine import loop
+from callgauge.engine.batch import play_all
 from callgauge.engine.loop import Job
 from callgauge.engine.prerequisites import Prerequisites
-from callgauge.judge import TYPICAL_POLL
 from callgauge.models import providers
 from callgauge.models.pricing import Tariff, find_tariff
-from callgauge.models.scripted import Scripted
 from callgauge.runs import arguments
 from callgauge.runs.arguments import RunOptions
-from callgauge.runs.models import baseline
+from callgauge.runs.models import scripted_models
 from callgauge.runs.plan import Plan, plan_runs
 from callgauge.runs.resume import continued
 from callgauge.store import RunReader
@@ -147,8 +145,7 @@ async def _rehearse(plan: Plan, jobs: list[Job], config: Config) -> Estimate:
     totals: dict[Role, Usage] = defaultdict(Usage)
 
     def play(job: Job) -> Awaitable[Episode]:
-        scripts = {role: baseline(providers.GOLD, role, job) for role in specs}
-        scripts["judge"] = Scripted(then=TYPICAL_POLL)
+        scripts = scripted_models(job)
         models = {role: _Measured(scripts[role], tariffs[role], caches[role]) for role in specs}
         return loop.play(job, models, Journal(open_channels=specs.keys()))
 
@@ -156,12 +153,11 @@ async def _rehearse(plan: Plan, jobs: list[Job], config: Config) -> Estimate:
         for role, usage in episode.usage.items():
             totals[role] = sum([usage] * times, totals[role])
 
-    repeats = _stand_ins(jobs)
-    chains = Prerequisites(play)
-    for job in plan.first_trial:
-        if times := repeats[job.key[:2]]:
-            add(await chains.play(job), times)
-            await asyncio.sleep(0)
+    async def rehearse(job: Job) -> None:
+        add(await chains.play(job), repeats[job.key[:2]])
+
+    repeats, chains = _stand_ins(jobs), Prerequisites(play)
+    await play_all((job for job in plan.first_trial if repeats[job.key[:2]]), rehearse)
     for episode in chains.played.values():
         add(episode, len({job.trial for job in jobs}))
     roles = {

@@ -1,6 +1,5 @@
 """Scoring replies that were made elsewhere."""
 
-import asyncio
 import functools
 import os
 from collections import Counter
@@ -24,6 +23,7 @@ from callgauge.core.suite import Options, Suite
 from callgauge.core.text import unknown
 from callgauge.core.verdict import Kind
 from callgauge.engine import loop
+from callgauge.engine.batch import play_all
 from callgauge.engine.loop import Job
 from callgauge.engine.prerequisites import Prerequisites
 from callgauge.models.scripted import Scripted
@@ -78,7 +78,7 @@ def replay(
             if RunReader(writer.path).find_header():
                 raise InputError(f"The run {writer.path.stem} exists. Choose another --name.")
             writer.set_header(_header(entries, options))
-        results = drive(_play_all(entries, writer))
+        results = drive(play_all(entries, functools.partial(_play, writer=writer)))
         if writer:
             conclude(writer)
         return results
@@ -129,21 +129,6 @@ def _header(entries: list[_Entry], options: Options) -> Header:
     settings = Settings(tuple(by_suite), {"agent": ModelSpec(REPLAYED)}, options=options)
     settings = with_files(settings, (jobs[0].suite for jobs in by_suite.values()))
     return new_header(settings, list(by_suite.values()))
-
-
-async def _play_all(entries: list[_Entry], writer: RunWriter | None) -> list[Replayed]:
-    results: dict[int, Replayed] = {}
-    waiting = enumerate(entries)
-
-    async def play_some() -> None:
-        for number, entry in waiting:
-            results[number] = await _play(entry, writer)
-            if number % 64 == 0:
-                await asyncio.sleep(0)  # Scripted models never wait, and Ctrl-C needs a moment.
-
-    # Some environments wait for a sandbox or a server.
-    await asyncio.gather(*(play_some() for _ in range(os.cpu_count() or 1)))
-    return [results[number] for number in range(len(entries))]
 
 
 async def _play(entry: _Entry, writer: RunWriter | None) -> Replayed:

@@ -1,11 +1,9 @@
 """Scoring a stored run again from its journal, without asking the agent."""
 
-import asyncio
 import functools
 import logging
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -20,6 +18,7 @@ from callgauge.core.run import REPLAYED, Header, SuitePlan
 from callgauge.core.suite import Suite
 from callgauge.core.verdict import Verdict
 from callgauge.engine import loop
+from callgauge.engine.batch import play_all
 from callgauge.engine.loop import Job
 from callgauge.engine.prerequisites import Prerequisites
 from callgauge.models.scripted import Scripted
@@ -80,7 +79,7 @@ def rescore(
         before = Run(path).scores
         judge = NewJudge(judge_model, judge_base_url, writer) if judge_model else None
         work = _Rescoring(RunReader(path), judge)
-        drive(work.play_all())
+        drive(work.renew_all())
         # At once, so that an interruption cannot leave old and new verdicts under one fingerprint.
         writer.add(work.renewed, work.header(), {"judge": judge.channel} if judge else None)
         now = conclude(writer).scores
@@ -132,27 +131,24 @@ class _Rescoring:
                 log.warning("%s", error)
                 self._obstacles[plan.name] = _TASK_CHANGED
 
-    async def play_all(self) -> None:
-        episodes, chains = self._reader.transcribed(), Prerequisites(self._play)
+    async def renew_all(self) -> None:
+        episodes = (old for old in self._reader.transcribed() if old.is_scored)
+        renew = functools.partial(self._renew_or_keep, chains=Prerequisites(self._play))
         if not self._judge:
-            await self._work_through(episodes, chains)
+            await play_all(episodes, renew)
             return
         async with self._judge.open(self._reader.header()) as self._models:
-            await asyncio.gather(
-                *(self._work_through(episodes, chains) for _ in range(_JUDGED_AT_ONCE))
-            )
+            await play_all(episodes, renew, _JUDGED_AT_ONCE)
         fatal = [fault for fault in self.faults if fault.fatal]
         if fatal or (self.faults and not self._answered):
             cause = (fatal or self.faults)[0].message
             raise RequestError(f"The judge failed, so the run's verdicts are as they were. {cause}")
 
-    async def _work_through(self, episodes: Iterator[Episode], chains: Prerequisites) -> None:
-        for old in episodes:
-            if any(fault.fatal for fault in self.faults):
-                return
-            if old.is_scored and (obstacle := await self._renew(old, chains)) and old.verdict:
-                self.kept[old.suite].append(obstacle)
-            await asyncio.sleep(0)
+    async def _renew_or_keep(self, old: Episode, chains: Prerequisites) -> None:
+        if any(fault.fatal for fault in self.faults):
+            return
+        if (obstacle := await self._renew(old, chains)) and old.verdict:
+            self.kept[old.suite].append(obstacle)
 
     async def _play(self, job: Job) -> Episode:
         specs = self._stored.settings.models

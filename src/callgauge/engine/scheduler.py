@@ -47,7 +47,7 @@ async def schedule(
 ) -> None:
     """Play the jobs, starting them in order, until none is left or a stop is requested."""
     stop.at_once = traffic.close
-    work = asyncio.create_task(_play_all(jobs, play, traffic, stop))
+    work = asyncio.create_task(keep_open(jobs, play, traffic.width, stop))
     stopped = asyncio.create_task(stop.requested.wait())
     try:
         await asyncio.wait((work, stopped), return_when=asyncio.FIRST_COMPLETED)
@@ -62,9 +62,13 @@ async def schedule(
         work.result()
 
 
-async def _play_all(
-    jobs: Iterable[T], play: Callable[[T], Awaitable[None]], traffic: Traffic, stop: Stop
+async def keep_open(
+    jobs: Iterable[T],
+    play: Callable[[T], Awaitable[None]],
+    width: Callable[[], int],
+    stop: Stop | None = None,
 ) -> None:
+    """Each job is a task of its own, so Ctrl-C gets its turn even if no job ever waits."""
     running = 0
     one_ended = asyncio.Event()
 
@@ -76,10 +80,10 @@ async def _play_all(
 
     async with asyncio.TaskGroup() as group:
         for job in jobs:
-            while running >= traffic.width():
+            while running >= width():
                 one_ended.clear()
                 await one_ended.wait()
-            if stop.reason:
+            if stop and stop.reason:
                 break
             running += 1
             group.create_task(play_one(job))

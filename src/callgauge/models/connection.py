@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from callgauge.core.chat import Model
-from callgauge.core.run import RunLimits, ModelSpec
+from callgauge.core.run import ModelSpec, RunLimits
 from callgauge.models import providers
 from callgauge.models.opening import open_endpoint
 from callgauge.models.pacing import Paced

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from callgauge.core import jsontext
 from callgauge.core.chat import Failure, Message, Reply, Request, Usage
 from callgauge.core.errors import FatalRequestError, RequestError
-from callgauge.core.run import RunLimits, ModelSpec
+from callgauge.core.run import ModelSpec, RunLimits
 from callgauge.core.text import brief, shorten
 from callgauge.models import outcomes
 from callgauge.models.access import Key, Redactor, without_key

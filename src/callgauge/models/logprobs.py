@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from callgauge.core import jsontext
 from callgauge.core.errors import InputError, RequestError
 from callgauge.core.jsontext import Json, dig
-from callgauge.core.run import RunLimits, ModelSpec
+from callgauge.core.run import ModelSpec, RunLimits
 from callgauge.core.text import shorten
 from callgauge.models import access, local, outcomes, providers
 from callgauge.models.http import Http

@@ -25,6 +25,7 @@ from callgauge.core.suite import Benchmark, Script, Suite, Task, content_hash
 from callgauge.core.text import brief, count
 from callgauge.engine import loop
 from callgauge.engine.loop import Job
+from callgauge.engine.batch import play_all
 from callgauge.engine.prerequisites import Prerequisites
 from callgauge.engine.sampling import sample
 from callgauge.judge import TYPICAL_POLL
@@ -285,14 +286,9 @@ def _play(
         except TimeoutError:
             raise _Breach(f"{job.task.id} did not end in {_EPISODE_SECONDS:g} s.") from None
 
-    async def play_all() -> list[Episode]:
-        chains, episodes = Prerequisites(play), []
-        for task in tasks:
-            episodes.append(await chains.play(Job(suite, task, 0, mode)))
-            await asyncio.sleep(0)  # Scripted models never wait, and Ctrl-C needs a moment.
-        return episodes
-
-    return drive(play_all())
+    jobs = (Job(suite, task, 0, mode) for task in tasks)
+    # One at a time, so that waiting for a sandbox does not count against an episode's time.
+    return drive(play_all(jobs, Prerequisites(play).play, width=1))
 
 
 def _partners(job: Job) -> Mapping[Role, Model]:

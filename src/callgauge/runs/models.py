@@ -10,6 +10,7 @@ from callgauge.core.errors import InputError
 from callgauge.core.run import REPLAYED, RunLimits, ModelSpec, Price
 from callgauge.core.suite import Script
 from callgauge.engine.loop import Job
+from callgauge.judge import TYPICAL_POLL
 from callgauge.models import providers
 from callgauge.models.pricing import Budget, find_tariff
 from callgauge.models.scripted import REFUSAL, Scripted
@@ -70,6 +71,15 @@ class RunModels:
 
     async def drain(self) -> None:
         await asyncio.gather(*(one.pace.drain() for one in self._connections.values()))
+
+
+def scripted_models(job: Job, agent: str = providers.GOLD) -> dict[Role, Model]:
+    """A baseline, with the gold policy's user and a judge who always agrees."""
+    return {
+        "agent": baseline(agent, "agent", job),
+        "user": baseline(providers.GOLD, "user", job),
+        "judge": Scripted(then=TYPICAL_POLL),
+    }
 
 
 def baseline(name: str, role: Role, job: Job) -> Model:

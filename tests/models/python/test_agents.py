@@ -8,7 +8,7 @@ import toy_benchmark as toy
 
 import callgauge
 from callgauge import InputError, Message, Request, Tool
-from callgauge.core.run import RunLimits, ModelSpec
+from callgauge.core.run import ModelSpec, RunLimits
 from callgauge.models.connection import connect
 from callgauge.models.python import pool, worker
 from tests.support import ROOT, cli, cli_json, start_cli, wait_until

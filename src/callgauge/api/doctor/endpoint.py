@@ -8,7 +8,7 @@ from callgauge.core.chat import Message, Model, Reply, Request, Tool, ToolCall, 
 from callgauge.core.check import Check
 from callgauge.core.errors import FatalRequestError, InputError, RequestError
 from callgauge.core.jsontext import Json, dig
-from callgauge.core.run import RunLimits, ModelSpec, Price
+from callgauge.core.run import ModelSpec, Price, RunLimits
 from callgauge.core.text import brief, count
 from callgauge.models import providers
 from callgauge.models.pricing import find_tariff

@@ -1,6 +1,5 @@
 """Turning the result folders of BFCL's official tool into runs."""
 
-import asyncio
 import functools
 import logging
 import os
@@ -23,6 +22,7 @@ from callgauge.core.run import REPLAYED, ErrorPolicy, ModelSpec, Settings
 from callgauge.core.suite import Task
 from callgauge.core.text import count, unknown
 from callgauge.engine import loop
+from callgauge.engine.batch import play_all
 from callgauge.engine.loop import Job
 from callgauge.engine.prerequisites import Prerequisites
 from callgauge.interop.bfcl import handlers, results, v3
@@ -206,11 +206,7 @@ async def _play_all(folder: _Folder, writer: RunWriter) -> None:
 
     chains = Prerequisites(play)
     for jobs in folder.by_suite:
-        episodes = []
-        for job in jobs:
-            episodes.append(await chains.play(job))
-            await asyncio.sleep(0)  # Stored replies never wait, and Ctrl-C needs a moment.
-        writer.add(episodes)
+        writer.add(await play_all(jobs, chains.play))
     writer.add(list(chains.played.values()))
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from callgauge.core.chat import Model, Reply, Request
 from callgauge.core.jsontext import Json, dig
-from callgauge.core.run import GRAMMAR, RunLimits, ModelSpec
+from callgauge.core.run import GRAMMAR, ModelSpec, RunLimits
 from callgauge.models import identity, providers
 from callgauge.models.local import grammar, process
 from callgauge.models.opening import open_endpoint

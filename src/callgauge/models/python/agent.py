@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from callgauge.core.chat import Reply, Request, Tool, ToolCall
 from callgauge.core.errors import InputError, RequestError
 from callgauge.core.jsontext import Json, dig
-from callgauge.core.run import RunLimits, ModelSpec
+from callgauge.core.run import ModelSpec, RunLimits
 from callgauge.core.text import brief, count
 from callgauge.models import providers
 from callgauge.models.pacing import Paced

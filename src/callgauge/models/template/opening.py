@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from callgauge.calls.syntaxes import SYNTAXES
 from callgauge.core.errors import InputError
 from callgauge.core.jsontext import Json
-from callgauge.core.run import OWN, RunLimits, ModelSpec
+from callgauge.core.run import OWN, ModelSpec, RunLimits
 from callgauge.models import access, identity
 from callgauge.models.opening import open_endpoint
 from callgauge.models.template import finding
