@@ -85,8 +85,7 @@ def estimate_many(
                 jobs, done = continued(path, plans[number]).jobs(), RunReader(path).scores()
                 todo[number] = [job for job in jobs if done.get(job.key) is None]
     for plan in plans:
-        for suite in plan.suites:
-            suite.prepare()
+        plan.prepare()
     return [drive(_rehearse(plan, jobs, config)) for plan, jobs in zip(plans, todo, strict=True)]
 
 

@@ -21,6 +21,7 @@ from callgauge.engine import loop
 from callgauge.engine.batch import play_all
 from callgauge.engine.loop import Job
 from callgauge.engine.prerequisites import Prerequisites
+from callgauge.interop.traces.judged_run import stored_suites
 from callgauge.models.scripted import Scripted
 from callgauge.runs.models import RunModels
 from callgauge.runs.new_judge import NewJudge
@@ -119,7 +120,9 @@ class _Rescoring:
 
     def _open(self, plan: SuitePlan) -> None:
         if plan.name not in dict(self._stored.settings.options.files):
-            self._suites[plan.name] = stored_suite(self._stored, plan)
+            (self._suites[plan.name],) = stored_suites(self._stored) or [
+                stored_suite(self._stored, plan)
+            ]
         elif "code" in plan.fingerprint:  # So its code need not even be loaded.
             self._obstacles[plan.name] = _NOT_REPLAYABLE
         else:

@@ -16,16 +16,20 @@ from callgauge.models.pricing import Budget, find_tariff
 from callgauge.models.scripted import REFUSAL, Scripted
 
 if TYPE_CHECKING:
+    from callgauge.engine.distributed.coordinator import Cluster
     from callgauge.models.connection import Connection
     from callgauge.models.python.agent import Session
 
 _SPARE_EPISODES = 16
+"""For this process, and for each worker."""
 
 
 class RunModels:
     def __init__(
         self, specs: Mapping[Role, ModelSpec], connections: Mapping[Role, "Connection"]
     ) -> None:
+        self.cluster: Cluster | None = None
+        """The workers that play the episodes, if this process does not."""
         self._specs = specs
         self._connections = connections
         self._session = connections["agent"].session if "agent" in connections else None
@@ -63,7 +67,7 @@ class RunModels:
             return agent.pace.window.size
         # More episodes than requests, since some are always waiting to retry or running tools.
         places = sum(connection.pace.window.size for connection in self._connections.values())
-        return 2 * places + _SPARE_EPISODES
+        return 2 * places + _SPARE_EPISODES * (1 + (self.cluster.size if self.cluster else 0))
 
     def close(self) -> None:
         for connection in self._connections.values():

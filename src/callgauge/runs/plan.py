@@ -15,7 +15,7 @@ from callgauge.benchmarks import find_groups, find_suite, find_suites
 from callgauge.benchmarks.catalog import is_file, open_suite
 from callgauge.core.chat import Mode
 from callgauge.core.errors import InputError
-from callgauge.core.run import RunLimits, Header, Settings, SuitePlan
+from callgauge.core.run import REPLAYED, Against, RunLimits, Header, Settings, SuitePlan
 from callgauge.core.suite import Group, Suite, Task
 from callgauge.core.text import unknown
 from callgauge.core.version import VERSION
@@ -35,11 +35,18 @@ class Plan(Struct, frozen=True):
     @property
     def label(self) -> str:
         agent = self.header.settings.models["agent"]
-        return agent.alias or agent.name
+        return self.header.suites[0].name if agent.name == REPLAYED else agent.alias or agent.name
 
     @property
     def suites(self) -> list[Suite[Any]]:
         return list({job.suite.name: job.suite for job in self.first_trial}.values())
+
+    def against(self, baseline: Path) -> "Plan":
+        return replace(self, header=replace(self.header, against=Against(str(baseline.resolve()))))
+
+    def prepare(self) -> None:
+        for suite in self.suites:
+            suite.prepare()
 
     def jobs(self) -> Iterator[Job]:
         for trial in range(self.header.settings.trials):
@@ -60,25 +67,18 @@ def plan_runs(
         own: RunOptions = {**options, "base_url": url}
         limits = arguments.limits(options, *arguments.usual_limits(model, config))
         settings = arguments.settings(suites, model, own, config)
-        plans.append(make_plan(settings, limits, allow_code=bool(options.get("allow_code"))))
+        plans.append(make_plan(settings, limits, bool(options.get("allow_code"))))
     return plans
 
 
-def make_plan(
-    settings: Settings, limits: RunLimits, begun: Header | None = None, allow_code: bool = False
-) -> Plan:
-    """A run that has `begun` keeps its suites, whatever this machine could play by now."""
-    if begun:
-        suites, skipped = _still_runnable(begun, allow_code), begun.skipped
-    else:
-        found = find_suites(settings.suites, allow_code)
-        settings = with_files(settings, found)
-        suites, skipped = _runnable(found, settings)
-    plan = plan_suites(suites, settings, limits)
-    return replace(plan, header=replace(plan.header, skipped=skipped))
+def make_plan(settings: Settings, limits: RunLimits, allow_code: bool = False) -> Plan:
+    found = find_suites(settings.suites, allow_code)
+    settings = with_files(settings, found)
+    suites, skipped = _runnable(found, settings)
+    return plan_suites(suites, settings, limits, skipped)
 
 
-def plan_suites(suites: Sequence[Suite[Any]], settings: Settings, limits: RunLimits) -> Plan:
+def plan_suites(suites: Sequence[Suite[Any]], settings: Settings, limits: RunLimits, skipped: dict[str, str] | None = None) -> Plan:
     modes = {suite.name: choose_mode(suite, _wanted_mode(suite, settings)) for suite in suites}
     tasks = {suite.name: suite.tasks(modes[suite.name]) for suite in suites}
     if settings.tasks:
@@ -88,7 +88,7 @@ def plan_suites(suites: Sequence[Suite[Any]], settings: Settings, limits: RunLim
         for suite in suites
         if tasks[name := suite.name]
     ]
-    header = replace(new_header(settings, by_suite), limits=limits)
+    header = replace(new_header(settings, by_suite), limits=limits, skipped=skipped or {})
     # In random order, what is scored at any moment is a fair sample of the whole.
     jobs = [job for jobs in by_suite for job in jobs]
     jobs.sort(key=lambda job: rank(job.suite.name, job.task.cluster))
@@ -115,13 +115,8 @@ def with_files(settings: Settings, suites: Iterable[Suite[Any]]) -> Settings:
 def stored_suite(header: Header, plan: SuitePlan, allow_code: bool = False) -> Suite[Any]:
     """With the prompts that it began with, which may have been a fall-back."""
     options = header.settings.options
-    if options.traces:
-        from callgauge.interop.traces.steps import Steps
-
-        tools = options.tools and _whereabouts(options.tools)
-        return Steps([_whereabouts(file) for file in options.traces], tools)
     if file := dict(options.files).get(plan.name):
-        if (suite := open_suite(file := _whereabouts(file), allow_code)).name != plan.name:
+        if (suite := open_suite(file := whereabouts(file), allow_code)).name != plan.name:
             raise InputError(f"{file} now holds the suite {suite.name}, and not {plan.name}.")
         return suite
     if plan.fingerprint.get("prompts") == "builtin":
@@ -129,7 +124,7 @@ def stored_suite(header: Header, plan: SuitePlan, allow_code: bool = False) -> S
     return find_suite(plan.name).with_options(options)
 
 
-def _whereabouts(file: str) -> str:
+def whereabouts(file: str) -> str:
     """A checkout may have moved, as it does between a CI and a laptop."""
     parts = Path(file).parts
     for path in (Path(*parts[start:]) for start in range(len(parts))):
@@ -139,13 +134,6 @@ def _whereabouts(file: str) -> str:
         f"The run's suite was read from {file}, which has gone. "
         "Put it back, or give this command in the folder that now holds it."
     )
-
-
-def _still_runnable(header: Header, allow_code: bool) -> list[Suite[Any]]:
-    for suite in (suites := [stored_suite(header, plan, allow_code) for plan in header.suites]):
-        if need := suite.lacks():
-            raise InputError(f"{suite.name} cannot run. {need}")
-    return suites
 
 
 def _runnable(

@@ -15,7 +15,6 @@ from callgauge.runs.plan import Plan
 from callgauge.runs.remarks import remarks
 from callgauge.runs.results import Run, conclude
 from callgauge.runs.early_stop import EarlyStop
-from callgauge.runs.workers import Spread
 from callgauge.core.episode import Episode, Fault
 from callgauge.core.errors import InputError, StorageError
 from callgauge.core.journal import Journal
@@ -39,7 +38,7 @@ _SAVE_SECONDS = 0.25
 
 
 class Runner:
-    """It is used in this order: `prepare`, `open`, `begin`, `play`, `result`."""
+    """`runs.play.play` takes it through its steps."""
 
     def __init__(
         self, plan: Plan, writer: RunWriter, errors: ErrorPolicy | None, prices: Mapping[str, Price]
@@ -59,7 +58,6 @@ class Runner:
         self._budget = self._make_budget()
         self._unsaved: list[Episode] = []
         self._errors_in_a_row = 0
-        self._cluster: Cluster | None = None
         self._planned = sum(suite.episodes for suite in plan.header.suites)
         self._scores = [score for score in self._ended.values() if score is not None]
         self._early = self._make_early_stop()
@@ -67,10 +65,6 @@ class Runner:
     @property
     def is_done(self) -> bool:
         return next(self._pending(), None) is None
-
-    def prepare(self) -> None:
-        for suite in self.plan.suites:
-            suite.prepare()
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[RunModels]:
@@ -86,13 +80,12 @@ class Runner:
         self.tally = Tally(self.path.stem, self._planned, self._scores)
 
     async def play(self, run_models: RunModels, cluster: "Cluster | None" = None) -> None:
-        self._cluster = cluster
-        traffic = Spread(run_models, cluster) if cluster else run_models
+        run_models.cluster = cluster
         chains = Prerequisites(partial(self._play_alone, run_models))
         try:
             if self._budget:
                 self._budget.check()
-            await schedule(self._pending(), partial(self._play, chains), traffic, self.stop)
+            await schedule(self._pending(), partial(self._play, chains), run_models, self.stop)
         finally:
             self._close()
 
@@ -155,7 +148,7 @@ class Runner:
 
     async def _start(self, run_models: RunModels, job: Job) -> Episode | None:
         """None if it must start again, since its worker or its agent's own state is lost."""
-        models, play = run_models.models(job), self._cluster.play if self._cluster else loop.play
+        models, play = run_models.models(job), (run_models.cluster or loop).play
         try:
             episode = await play(job, models, self._journal(job))
         finally:

@@ -1,25 +1,20 @@
 """Starting a run that judges recorded replies. It resumes like any other."""
 
 from collections.abc import Iterable
-from contextlib import ExitStack
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from callgauge.core.errors import InputError
-from callgauge.core.run import REPLAYED, ModelSpec, Settings
-from callgauge.core.suite import Options
+from callgauge.core.run import REPLAYED, Header, ModelSpec, Settings
+from callgauge.core.suite import Options, Suite
 from callgauge.interop.traces.schemas import File
 from callgauge.interop.traces.steps import Steps
 from callgauge.runs import arguments
 from callgauge.runs.arguments import RunOptions
-from callgauge.runs.plan import plan_suites
-from callgauge.runs.play import play_runs
+from callgauge.runs.plan import plan_suites, whereabouts
+from callgauge.runs.play import play
 from callgauge.runs.results import Run
-from callgauge.runs.resume import continued
-from callgauge.runs.runner import Runner
-from callgauge.store import RunWriter, run_path
 from callgauge.store.config import load_config
-from callgauge.store.writer import claim_new_run
 
 
 def judge_traces(
@@ -39,14 +34,16 @@ def judge_traces(
         options=Options(traces=tuple(map(_stored, files)), tools=_stored(tools) if tools else None),
     )
     limits = arguments.limits(options, *arguments.usual_limits(model, config))
-    plan = plan_suites([suite], settings, limits)
-    with ExitStack() as stack:
-        if (name := options.get("name")) is None:
-            writer = claim_new_run(suite.name, stack)
-        else:
-            writer = stack.enter_context(RunWriter(run_path(name)))
-        runner = Runner(continued(writer.path, plan), writer, options.get("errors"), config.prices)
-        return play_runs([runner], options)[0]
+    return play([plan_suites([suite], settings, limits)], options.get("name"), options)[0]
+
+
+def stored_suites(header: Header) -> list[Suite[Any]]:
+    """The one suite of a run that judges recordings, and none for any other run."""
+    if not (options := header.settings.options).traces:
+        return []
+    return [
+        Steps(list(map(whereabouts, options.traces)), options.tools and whereabouts(options.tools))
+    ]
 
 
 def _stored(file: File) -> str:
