@@ -6,7 +6,7 @@ import pytest
 
 from callgauge import InputError
 from callgauge.analysis import perplexity
-from callgauge.api.contamination import check_contamination
+from callgauge.api.contamination import contamination
 from callgauge.benchmarks.bfcl.benchmark import NON_LIVE
 from callgauge.core.run import ModelSpec, RunLimits
 from callgauge.interop.bfcl import texts
@@ -34,7 +34,7 @@ def test_a_model_that_knows_the_older_set_is_found_out(bfcl, server):
         )
 
     server.answer = answer
-    result = check_contamination("openai/m", base_url=server.url, limit=30)
+    result = contamination("openai/m", base_url=server.url, limit=30)
     assert result.non_live.perplexity == pytest.approx(math.exp(0.5))
     assert result.live.perplexity == pytest.approx(math.exp(2))
     assert result.live.char_nll == pytest.approx(2 * result.live.tokens / result.live.characters)
@@ -59,7 +59,7 @@ def test_a_model_that_knows_the_older_set_is_found_out(bfcl, server):
 def test_a_server_without_prompt_logprobs_gives_no_figure(bfcl, server, answer):
     server.script(answer)
     with pytest.raises(InputError, match="`echo`"):
-        check_contamination("openai/m", base_url=server.url, limit=1)
+        contamination("openai/m", base_url=server.url, limit=1)
 
 
 def test_the_interval_covers_the_truth_95_times_in_100():
@@ -92,6 +92,6 @@ def test_the_embedded_model_scores_a_text_as_transformers_does():
 def test_the_embedded_model_completes_the_check(bfcl, monkeypatch):
     pytest.importorskip("xllamacpp", reason="needs the extra `local`")
     monkeypatch.setattr(texts, "MAX_CHARACTERS", 120)
-    result = check_contamination(LOCAL, limit=1)
+    result = contamination(LOCAL, limit=1)
     assert 1 < result.non_live.perplexity < 1000
     assert 1 < result.live.perplexity < 1000

@@ -1,8 +1,7 @@
-"""Starting a suite file, and checking one before any model is paid for."""
+"""Checking a suite file before any model is paid for."""
 
 import os
 from collections.abc import Iterator, Sequence
-from importlib.resources import files
 from pathlib import Path
 
 from msgspec import Struct
@@ -18,7 +17,6 @@ from callgauge.engine.batch import play_all
 from callgauge.engine.loop import Job
 from callgauge.models.providers import GOLD, SILENT
 from callgauge.runs.models import scripted_models
-from callgauge.store.output import write_text
 from callgauge.system.sync import drive
 from callgauge.usersuites import gold
 from callgauge.usersuites.reader.fields import Flaw
@@ -26,8 +24,6 @@ from callgauge.usersuites.reader.suite import SuiteFile
 from callgauge.usersuites.schema_check import SchemaCheck
 from callgauge.usersuites.suite import UserSuite, served_tools
 from callgauge.usersuites.tasks import Problem
-
-SCHEMA_FILE = "callgauge-suite.schema.json"
 
 _LISTED_FLAWS = 20
 
@@ -39,17 +35,6 @@ class Checked(Struct, frozen=True):
     """Each task whose own expectations do not pass, and why."""
     notes: list[str]
     """What is not wrong, but could not be confirmed or may not be meant."""
-
-
-def init(file: str | os.PathLike[str]) -> None:
-    """Write an example suite, and the JSON Schema for editors beside it."""
-    if (path := Path(file)).suffix.lower() not in (".yaml", ".yml"):
-        raise InputError(f"The example is YAML, so its name must end in .yaml, unlike {path}.")
-    if os.path.lexists(path):
-        raise InputError(f"{path} exists. Choose another name.")
-    folder = files("callgauge.usersuites")
-    write_text(path.with_name(SCHEMA_FILE), [(folder / SCHEMA_FILE).read_text("utf-8")])
-    write_text(path, [(folder / "starter.yaml").read_text("utf-8")])
 
 
 def check(file: str | os.PathLike[str], *, allow_code: bool = False) -> Checked:

@@ -30,7 +30,7 @@ class Contamination(Struct, frozen=True):
     """Live minus non-live. Above zero, the older set is the more familiar one."""
 
 
-def check_contamination(
+def contamination(
     model: str,
     *,
     limit: int = 100,

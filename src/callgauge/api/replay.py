@@ -11,7 +11,6 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from callgauge.api import expectations
 from callgauge.benchmarks import find_suite
 from callgauge.benchmarks.catalog import check_distinct, is_file
 from callgauge.core.chat import Model, Role
@@ -27,6 +26,7 @@ from callgauge.engine.batch import play_all
 from callgauge.engine.loop import Job
 from callgauge.engine.prerequisites import Prerequisites
 from callgauge.models.scripted import Scripted
+from callgauge.runs import expectations
 from callgauge.runs.plan import choose_mode, new_header, with_files
 from callgauge.runs.results import conclude
 from callgauge.store import RunReader, RunWriter, run_path

@@ -13,7 +13,7 @@ from callgauge.runs.arguments import ResumeOptions
 from callgauge.runs.plan import plan_suites, stored_suite
 from callgauge.runs.play import play
 from callgauge.runs.results import Run
-from callgauge.store import RunReader, find_run
+from callgauge.store import RunReader, find_run, run_path
 from callgauge.store.config import load_config
 
 
@@ -37,7 +37,8 @@ def resume(run: str | os.PathLike[str], **options: Unpack[ResumeOptions]) -> Run
         # The runs folder may have moved, as it does between the jobs of a CI.
         moved = path.with_name(baseline.name)
         plan = plan.against(find_run(baseline if baseline.exists() else moved))
-    return play([plan], path, options, has_moved=bool(options.get("base_url")))[0]
+    name = path if run_path(path) == path else path.absolute()  # A file may lack the suffix.
+    return play([plan], name, options, has_moved=bool(options.get("base_url")))[0]
 
 
 def _as_it_is(path: Path) -> Run:

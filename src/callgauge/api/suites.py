@@ -1,19 +1,13 @@
-"""What there is to run, and what has been run."""
+"""What there is to run."""
 
-import logging
 from collections.abc import Iterator
 from typing import Any, Literal
 
 from msgspec import Struct
 
 from callgauge.benchmarks import all_benchmarks, find_suites
-from callgauge.core.errors import InputError
 from callgauge.core.suite import Benchmark, Suite
 from callgauge.core.text import brief
-from callgauge.runs.results import Run
-from callgauge.store import all_runs
-
-log = logging.getLogger(__name__)
 
 
 class SuiteInfo(Struct, frozen=True):
@@ -47,14 +41,3 @@ def _needs(suite: Suite[Any]) -> str | None:
         return suite.lacks()
     except Exception as error:  # One broken plug-in must not hide the others.
         return f"It fails to say what it needs: {brief(error)}."
-
-
-def list_runs() -> list[Run]:
-    """The runs in the runs folder, oldest first. An unreadable file gets a logged warning."""
-    runs = []
-    for path in all_runs():
-        try:
-            runs.append(Run(path))
-        except InputError as error:
-            log.warning("%s", error)
-    return sorted(runs, key=lambda run: run.summary.created)

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-import callgauge.api.check
+import callgauge
 from callgauge.benchmarks import find_suite
 from callgauge.interop.traces.importer import import_traces
 from tests.support import write_lines
@@ -78,7 +78,7 @@ def imported(*records, tools=None):
 def imported_files(*files, tools=None):
     Path("suite.yaml").unlink(missing_ok=True)
     account = import_traces(files, "suite.yaml", tools)
-    assert callgauge.api.check.check("suite.yaml").problems == []
+    assert callgauge.check("suite.yaml").problems == []
     return account
 
 

@@ -3,6 +3,7 @@ from typing import NoReturn
 
 import click
 
+import callgauge
 from callgauge.cli import options
 from callgauge.cli.output import Exit, print_json
 
@@ -18,14 +19,13 @@ def check(file: str, allow_code: bool, as_json: bool) -> None:
 
     Given an installed benchmark's name instead, it checks that this keeps the plug-in contract.
     """
-    import callgauge.api.check
     from callgauge.benchmarks.catalog import is_file
     from callgauge.core.text import count
     from callgauge.report.terminal import safe
 
     if not is_file(file):
         _check_benchmark(file, as_json)
-    result = callgauge.api.check.check(file, allow_code=allow_code)
+    result = callgauge.check(file, allow_code=allow_code)
     if as_json:
         print_json(result)
     else:
@@ -38,9 +38,8 @@ def check(file: str, allow_code: bool, as_json: bool) -> None:
 
 def _check_benchmark(name: str, as_json: bool) -> NoReturn:
     from callgauge.report.terminal import safe
-    from callgauge.runs.contract import check_benchmark
 
-    checks = check_benchmark(name)
+    checks = callgauge.check_benchmark(name)
     if as_json:
         print_json(checks)
     for one in () if as_json else checks:

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+import callgauge
 from callgauge.cli import options
 from callgauge.cli.output import Exit, print_all, print_json, warn
 
@@ -37,13 +38,12 @@ def compare(
 
     BASELINE and CANDIDATE are runs' names, or the paths of their files.
     """
-    import callgauge.api.compare
     from callgauge.report import comparison, document
     from callgauge.store.output import write_text
 
     if markdown and as_json:
         raise click.UsageError("Choose one of --markdown and --json.")
-    result = callgauge.api.compare.compare(baseline, candidate, tolerance=tolerance)
+    result = callgauge.compare(baseline, candidate, tolerance=tolerance)
     gate = gate or tolerance is not None
     if junit:
         write_text(junit, [comparison.as_junit(result)])

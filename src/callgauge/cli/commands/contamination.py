@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+import callgauge
 from callgauge.cli import options
 from callgauge.cli.output import print_all, print_json
 
@@ -24,11 +25,10 @@ def contamination(as_json: bool, **given: Any) -> None:
 
     It compares how well the model predicts the older, non-live tasks and the newer, live ones.
     """
-    from callgauge.api.contamination import check_contamination
     from callgauge.report import contamination as report
 
     with report.progress() as watcher:
-        result = check_contamination(**given, progress=watcher)
+        result = callgauge.contamination(**given, progress=watcher)
     if as_json:
         print_json(result)
     else:

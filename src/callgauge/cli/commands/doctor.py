@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+import callgauge
 from callgauge.cli import options
 from callgauge.cli.output import Exit, print_all, print_json
 
@@ -21,10 +22,9 @@ def doctor(as_json: bool, **given: Any) -> None:
 
     With --model, it sends about ten requests. Without, it checks folders, data, extras and keys.
     """
-    from callgauge import api
     from callgauge.report.terminal import plain, table
 
-    checks = api.doctor(**options.gather_sampling(given))
+    checks = callgauge.doctor(**options.gather_sampling(given))
     if as_json:
         print_json(checks)
     else:

@@ -1,5 +1,6 @@
 import click
 
+import callgauge
 from callgauge.cli.output import use_utf8
 
 
@@ -19,7 +20,6 @@ def export(run: str, format: str, output: str | None) -> None:
 
     RUN is a run's name, or the path of its file.
     """
-    import callgauge.api.export
 
     use_utf8()
-    callgauge.api.export.export(run, output, format=format)
+    callgauge.export(run, output, format=format)

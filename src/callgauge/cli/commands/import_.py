@@ -1,8 +1,10 @@
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
+import callgauge
 from callgauge.cli import options
 from callgauge.cli.output import play_and_report, print_json
 
@@ -40,10 +42,9 @@ def bfcl(as_json: bool, **given: Any) -> None:
     DIR is its `result` folder, the folder above that, or one model's folder, from v4 or v3.
     """
     from callgauge.core.text import count
-    from callgauge.interop.bfcl.importer import import_bfcl
     from callgauge.report.terminal import safe
 
-    runs = import_bfcl(**given)
+    runs = callgauge.import_bfcl(**given)
     if as_json:
         print_json([run.summary for run in runs])
         return
@@ -84,25 +85,19 @@ def traces(
     if judging["judge_model"]:
         if output:
             raise click.UsageError("--judge-model makes a run and no suite, so drop --output.")
-        _judge(files, tools, as_json, judging)
+        judge = partial(callgauge.judge_traces, files, tools, **judging)
+        play_and_report(lambda watch: [judge(progress=watch)], as_json)
         return
     for name in (name for name, value in judging.items() if value is not None):
         raise click.UsageError(f"--{name.replace('_', '-')} goes with --judge-model.")
 
-    from callgauge.interop.traces.importer import import_traces
     from callgauge.report.terminal import safe
 
-    imported = import_traces(files, output or "traces.yaml", tools)
+    imported = callgauge.import_traces(files, output or "traces.yaml", tools)
     if as_json:
         print_json(imported)
     else:
         print(*map(safe, _account(imported)), sep="\n")
-
-
-def _judge(files: tuple[str, ...], tools: str | None, as_json: bool, given: dict[str, Any]) -> None:
-    from callgauge.interop.traces.judged_run import judge_traces
-
-    play_and_report(lambda watch: [judge_traces(files, tools, progress=watch, **given)], as_json)
 
 
 def _account(imported: "Imported") -> Iterator[str]:

@@ -2,6 +2,8 @@ import shlex
 
 import click
 
+import callgauge
+
 
 @click.command()
 @click.argument("file", default="suite.yaml")
@@ -10,9 +12,9 @@ def init(file: str) -> None:
 
     FILE is suite.yaml by default. A JSON Schema for editors is written beside it.
     """
-    import callgauge.api.check
+    from callgauge.api.init import SCHEMA_FILE
 
-    callgauge.api.check.init(file)
-    print(f"Wrote {file}, and {checking.SCHEMA_FILE} for your editor. Next:")
+    callgauge.init(file)
+    print(f"Wrote {file}, and {SCHEMA_FILE} for your editor. Next:")
     print(f"  callgauge check {shlex.quote(file)}")
     print(f"  callgauge run {shlex.quote(file)} --model PROVIDER/NAME")

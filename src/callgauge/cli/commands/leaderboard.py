@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+import callgauge
 from callgauge.cli import options
 from callgauge.cli.output import print_all, print_json, use_utf8
 
@@ -31,7 +32,6 @@ def leaderboard(
     as_json: bool,
 ) -> None:
     """Rank runs, by default all that are stored."""
-    import callgauge.api.leaderboard
     from callgauge.report import document
     from callgauge.report import leaderboard as report
     from callgauge.report.terminal import safe
@@ -44,7 +44,7 @@ def leaderboard(
             raise click.UsageError("--column ranks nothing, so it goes without --by and --html.")
         _print_card(runs, columns, markdown, csv, as_json)
         return
-    board = callgauge.api.leaderboard.leaderboard(runs, by=by)
+    board = callgauge.leaderboard(runs, by=by)
     if html:
         from callgauge.report.web import page
 
@@ -66,22 +66,16 @@ def leaderboard(
 def _print_card(
     runs: tuple[str, ...], columns: tuple[str, ...], markdown: bool, csv: bool, as_json: bool
 ) -> None:
-    import callgauge.api.leaderboard
+    from callgauge.api.leaderboard import official_figures
     from callgauge.report import card, document
 
     if markdown or csv:
         use_utf8()
         print(
-            callgauge.api.leaderboard.model_card(
-                runs, columns=columns, format="csv" if csv else "markdown"
-            ),
+            callgauge.model_card(runs, columns=columns, format="csv" if csv else "markdown"),
             end="",
         )
     elif as_json:
-        print_json(callgauge.api.leaderboard.official_figures(runs, columns))
+        print_json(official_figures(runs, columns))
     else:
-        print_all(
-            document.in_terminal(
-                card.sections(callgauge.api.leaderboard.official_figures(runs, columns))
-            )
-        )
+        print_all(document.in_terminal(card.sections(official_figures(runs, columns))))

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
+import callgauge
 from callgauge.cli import options
 from callgauge.cli.output import Exit, print_json, print_summary
 
@@ -29,16 +30,14 @@ def replay(
 
     FILE is JSON Lines, plain or gzip. A line has `suite`, `task`, `mode` and `replies`.
     """
-    from callgauge import api
-
-    results = api.replay(file, name=name, prompts=prompts, allow_code=allow_code)
+    results = callgauge.replay(file, name=name, prompts=prompts, allow_code=allow_code)
     if as_json:
         for result in results:
             print_json(result, indent=None)
     elif name is None:
         _print_totals(results)
     else:
-        print_summary(api.load_run(name), as_json=False)
+        print_summary(callgauge.load_run(name), as_json=False)
     unmet = [f"{one.id}: {'; '.join(one.unmet)}" for one in results if one.unmet]
     errors = [f"{one.id}: {one.reason}" for one in results if one.score is None]
     _complain("Expectation not met", unmet)

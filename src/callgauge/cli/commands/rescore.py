@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+import callgauge
 from callgauge.cli import options
 from callgauge.cli.output import Exit, print_all, print_json
 
@@ -25,9 +26,7 @@ def rescore(run: str, judge_model: str | None, judge_base_url: str | None, as_js
 
     The new verdicts replace the old ones in RUN, and what changed is reported.
     """
-    from callgauge import api
-
-    result = api.rescore(run, judge_model=judge_model, judge_base_url=judge_base_url)
+    result = callgauge.rescore(run, judge_model=judge_model, judge_base_url=judge_base_url)
     if as_json:
         print_json(result)
     else:

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+import callgauge
 from callgauge.cli import options
 from callgauge.cli.output import play_and_report
 
@@ -20,6 +21,4 @@ def resume(as_json: bool, **given: Any) -> None:
 
     RUN is a run's name, or the path of its file.
     """
-    from callgauge import api
-
-    play_and_report(lambda progress: [api.resume(**given, progress=progress)], as_json)
+    play_and_report(lambda progress: [callgauge.resume(**given, progress=progress)], as_json)

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import callgauge
 from callgauge.cli import options
 from callgauge.cli.output import play_and_report, print_all, print_json
 
@@ -71,7 +72,6 @@ def run(
     SUITE is a suite, a group or a benchmark, which `callgauge suites` lists, or the path of your
     own suite file, which `callgauge init` starts.
     """
-    from callgauge import api
     from callgauge.api.estimate import estimate_many
 
     if min_score is not None and not 0 <= min_score <= 1:
@@ -81,7 +81,7 @@ def run(
     given = options.gather_sampling(flags)
     if not dry_run:
         play_and_report(
-            lambda progress: api.run_many(**given, against=against, progress=progress),
+            lambda progress: callgauge.run_many(**given, against=against, progress=progress),
             as_json,
             min_score,
         )

@@ -1,5 +1,6 @@
 import click
 
+import callgauge
 from callgauge.cli import options
 from callgauge.cli.output import print_all, print_json
 
@@ -8,10 +9,9 @@ from callgauge.cli.output import print_all, print_json
 @options.as_json
 def runs(as_json: bool) -> None:
     """List the stored runs."""
-    from callgauge import api
     from callgauge.report.runs import render
 
-    summaries = [run.summary for run in api.list_runs()]
+    summaries = [run.summary for run in callgauge.list_runs()]
     if as_json:
         print_json(summaries)
     elif summaries:

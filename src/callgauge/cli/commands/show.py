@@ -1,5 +1,6 @@
 import click
 
+import callgauge
 from callgauge.cli import options
 from callgauge.cli.output import print_all, print_json, print_summary
 
@@ -16,11 +17,10 @@ def show(run: str, task: str | None, failures: bool, as_json: bool) -> None:
     """
     from msgspec.structs import asdict
 
-    from callgauge import api
     from callgauge.report import episode as report
     from callgauge.store import RunReader
 
-    loaded = api.load_run(run)
+    loaded = callgauge.load_run(run)
     if task is None and not failures:
         print_summary(loaded, as_json)
         return

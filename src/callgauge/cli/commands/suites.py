@@ -1,5 +1,6 @@
 import click
 
+import callgauge
 from callgauge.cli import options
 from callgauge.cli.output import print_all, print_json
 
@@ -8,11 +9,10 @@ from callgauge.cli.output import print_all, print_json
 @options.as_json
 def suites(as_json: bool) -> None:
     """List the benchmarks, groups and suites, and what this machine lacks for any."""
-    from callgauge import api
     from callgauge.core.text import some
     from callgauge.report.terminal import plain, table
 
-    found = api.list_suites()
+    found = callgauge.list_suites()
     if as_json:
         print_json(found)
         return

@@ -11,6 +11,7 @@ from callgauge.core.errors import InputError
 from callgauge.interop.traces.schemas import File, read_with_tools
 from callgauge.interop.traces.selection import Dropped, Selection
 from callgauge.interop.traces.suite_text import suite_text
+from callgauge.runs.arguments import names
 from callgauge.store.output import write_text
 from callgauge.usersuites.reader import document
 
@@ -28,13 +29,16 @@ class Imported(Struct, frozen=True):
 
 
 @without_collector()
-def import_traces(files: Iterable[File], output: File, tools: File | None = None) -> Imported:
+def import_traces(
+    files: File | Iterable[File], output: File = "traces.yaml", tools: File | None = None
+) -> Imported:
+    """Write a suite from recorded conversations. `tools` names a file with the tools' schemas."""
     path = Path(output)
     if path.suffix.lower() not in (".yaml", ".yml"):
         raise InputError(f"The suite is YAML, so name a file such as {path.stem or 'suite'}.yaml.")
     if path.exists():
         raise InputError(f"{path} exists, and may hold your edits. Delete it, or change --output.")
-    found = read_with_tools(files, tools)
+    found = read_with_tools(names(files), tools)
     selection = Selection()
     cases, dropped = selection.cases(found.conversations), selection.dropped
     dropped.duplicates += found.recording.beginnings

@@ -18,13 +18,18 @@ from callgauge.store.config import load_config
 
 
 def judge_traces(
-    files: Iterable[File], tools: File | None = None, **options: Unpack[RunOptions]
+    files: File | Iterable[File], tools: File | None = None, **options: Unpack[RunOptions]
 ) -> Run:
-    """With the `name` of a run that it began, it asks only for the verdicts that this lacks."""
+    """Have `judge_model` rate each recorded reply, and store the verdicts as a run.
+
+    With the `name` of a run that it began, it asks only for the verdicts that this lacks.
+    """
     arguments.check_options(options, RunOptions)
-    config, model = load_config(), options.get("judge_model") or ""
+    if not (model := options.get("judge_model")):
+        raise InputError("Name the judge with judge_model.")
+    config = load_config()
     judge = arguments.model_spec(model, {"base_url": options.get("judge_base_url")}, config)
-    if not (suite := Steps(files := list(files), tools)).size:
+    if not (suite := Steps(files := arguments.names(files), tools)).size:
         raise InputError("The traces hold no reply to judge.")
     agent = ModelSpec(REPLAYED, alias=", ".join(suite.models) or "traces")
     settings = Settings(
