@@ -11,7 +11,6 @@ from typing import Any
 import rig
 
 from callgauge.benchmarks import find_suites
-from callgauge.core.suite import Options
 
 ROUNDS = 7
 OFFICIAL_SECONDS = 2.0
@@ -20,7 +19,7 @@ OFFICIAL_SECONDS = 2.0
 
 def gold_lines() -> Iterator[dict[str, Any]]:
     for found in find_suites(["acebench/en/normal", "acebench/en/special"]):
-        suite = found.with_options(Options(prompts="builtin"))
+        suite = found.configure(options={"prompts": "builtin"})
         for task in suite.tasks("prompt"):
             script = suite.gold(task, "prompt")
             assert script

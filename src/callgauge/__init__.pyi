@@ -26,6 +26,7 @@ from .core.errors import CallgaugeError as CallgaugeError
 from .core.errors import InputError as InputError
 from .core.suite import Benchmark as Benchmark
 from .core.suite import Group as Group
+from .core.suite import Option as Option
 from .core.suite import Script as Script
 from .core.suite import Suite as Suite
 from .core.suite import Task as Task

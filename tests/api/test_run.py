@@ -1,5 +1,4 @@
 import asyncio
-import copy
 import math
 
 import pytest
@@ -7,6 +6,7 @@ import toy_benchmark as toy
 
 import callgauge
 from callgauge import InputError
+from callgauge.benchmarks.prompts import WHICH_PROMPTS
 from tests.support.server import completion, error
 
 pytestmark = pytest.mark.usefixtures("quick_retries")
@@ -159,13 +159,12 @@ def test_a_changed_benchmark_is_refused(server, monkeypatch):
 
 
 def test_a_run_that_fell_back_on_built_in_prompts_resumes_with_them(server, monkeypatch):
-    def with_options(suite, options):
-        suite = copy.copy(suite)
-        suite.origin = options.prompts or (reachable if suite.name == "toy/few" else "official")
-        return suite
+    def fingerprint(suite):
+        fallback = reachable if suite.name == "toy/few" else "official"
+        return {"prompts": suite.option("prompts") or fallback}
 
-    monkeypatch.setattr(toy.Toy, "with_options", with_options)
-    monkeypatch.setattr(toy.Toy, "fingerprint", lambda suite: {"prompts": suite.origin})
+    monkeypatch.setattr(toy.Toy, "takes", (WHICH_PROMPTS,))
+    monkeypatch.setattr(toy.Toy, "fingerprint", fingerprint)
     reachable, server.answer = "builtin", reject_one
     begun = run(server, ["toy/few", "toy/pairs"]).summary.fingerprints
     reachable = "official"

@@ -6,7 +6,6 @@ import re
 import pytest
 
 from callgauge.benchmarks import find_suites
-from callgauge.core.suite import Options
 from tests.support import cli, cli_json
 from tests.support.runs import played, store
 
@@ -14,8 +13,10 @@ from tests.support.runs import played, store
 @pytest.mark.parametrize("benchmark", ["bfcl", "tau", "acebench", "agentbench"])
 def test_a_dispute_has_a_source_and_is_about_a_task_that_can_be_passed(benchmark, request):
     request.getfixturevalue("bfcl" if benchmark == "bfcl" else "mirror")
-    offline = Options(prompts="builtin")
-    disputed = [suite.with_options(offline) for suite in find_suites([benchmark]) if suite.disputes]
+    offline = {"prompts": "builtin"}
+    disputed = [
+        suite.configure(options=offline) for suite in find_suites([benchmark]) if suite.disputes
+    ]
     assert disputed
     for suite in disputed:
         assert suite.disputes.keys() <= suite.tasks_by_id(suite.modes[0]).keys() - {*suite.defects}

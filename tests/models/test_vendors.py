@@ -15,7 +15,6 @@ from callgauge.core.chat import Message, Request, Tool, ToolCall
 from callgauge.core.environment import Context
 from callgauge.core.errors import RequestError
 from callgauge.core.journal import Journal
-from callgauge.core.suite import Options
 from callgauge.models.wire import Aliases
 from callgauge.models.wire.anthropic import Anthropic
 from callgauge.models.wire.gemini import Gemini
@@ -271,7 +270,7 @@ def test_no_tau_or_tsq_task_is_lost_to_an_apis_rules(bfcl, mirror):
     suites += [(find_suite("toolace/dialogues"), mirror / "Team-ACE/ToolACE")]
     seen = set()
     for suite, folder in suites:
-        options = Options(data=folder and str(folder / "sample.json"))
-        for task in suite.with_options(options).tasks("fc"):
+        options = {"data": str(folder / "sample.json")} if folder else {}
+        for task in suite.configure(options=options).tasks("fc"):
             assert_acceptable(tsq_tasks.decode(task.data).tools, seen)
     assert len(seen) > 200

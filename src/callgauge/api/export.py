@@ -20,6 +20,7 @@ from callgauge.core.suite import Task
 from callgauge.core.text import count, unknown
 from callgauge.interop.traces.otlp_export import otlp_lines
 from callgauge.runs.naming import Named, path_of
+from callgauge.runs.options import applied
 from callgauge.runs.results import quick_summary
 from callgauge.store.browser import RunBrowser
 from callgauge.store.output import write_text
@@ -137,7 +138,7 @@ def _prerequisites(reader: RunBrowser, episodes: list[Episode]) -> Callable[[Epi
 
     @functools.cache
     def tasks(suite: str, mode: Mode) -> dict[str, Task[Any]]:
-        return find_suite(suite).with_options(settings.options).tasks_by_id(mode)
+        return applied(find_suite(suite), settings.options).tasks_by_id(mode)
 
     def earlier(episode: Episode) -> list[Key]:
         keys: list[Key] = []

@@ -3,10 +3,10 @@
 import functools
 import os
 from collections import Counter
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,8 +17,8 @@ from callgauge.core.chat import Model, Role
 from callgauge.core.episode import Episode, Transcript
 from callgauge.core.errors import InputError
 from callgauge.core.journal import Journal
-from callgauge.core.run import REPLAYED, Header, ModelSpec, Settings
-from callgauge.core.suite import Options, Suite
+from callgauge.core.run import REPLAYED, Header, ModelSpec, Options, Settings
+from callgauge.core.suite import Suite
 from callgauge.core.text import unknown
 from callgauge.core.verdict import Kind
 from callgauge.engine import loop
@@ -27,6 +27,7 @@ from callgauge.engine.loop import Job
 from callgauge.engine.prerequisites import Prerequisites
 from callgauge.models.scripted import Scripted
 from callgauge.runs import expectations
+from callgauge.runs.options import applied, checked, given
 from callgauge.runs.plan import choose_mode, new_header, with_files
 from callgauge.runs.results import conclude
 from callgauge.store import RunReader, RunWriter, run_path
@@ -60,7 +61,8 @@ def replay(
     file: str | os.PathLike[str],
     *,
     name: str | os.PathLike[str] | None = None,
-    prompts: Literal["official", "builtin"] | None = None,
+    suite_options: Mapping[str, object] | None = None,
+    prompts: str | None = None,
     allow_code: bool = False,
 ) -> list[Replayed]:
     """Score each line of a replies file. With a `name`, also store them as a run.
@@ -68,7 +70,8 @@ def replay(
     The whole file is checked first: a bad line raises `InputError`, and nothing is scored. A
     user's suite is named by its path, and one that runs code needs `allow_code`.
     """
-    entries, options = _read(Path(file), Options(prompts), allow_code)
+    options = given({"suite_options": suite_options, "prompts": prompts})
+    entries, options = _read(Path(file), options, allow_code)
     for suite in {entry.job.suite for entry in entries}:
         suite.prepare()
     with ExitStack() as stack:
@@ -92,7 +95,8 @@ def _read(path: Path, options: Options, allow_code: bool) -> tuple[list[_Entry],
         # A path starts at the working directory, or else at the replies file.
         if is_file(name) and not Path(name).exists() and (path.parent / name).exists():
             name = str(path.parent / name)
-        suite = find_suite(name, allow_code).with_options(options)
+        suite = find_suite(name, allow_code)
+        suite = applied(suite, checked(options, [suite], warns=False))
         check_distinct(known.setdefault(suite.name, suite), suite)
         return known[suite.name]
 
@@ -119,7 +123,7 @@ def _read(path: Path, options: Options, allow_code: bool) -> tuple[list[_Entry],
         entries.append(_Entry(number, line, job))
     if not entries:
         raise InputError(f"{path} holds no lines to score.")
-    return entries, options
+    return entries, checked(options, list(known.values()))
 
 
 def _header(entries: list[_Entry], options: Options) -> Header:

@@ -10,6 +10,13 @@ from callgauge.core.suite import Benchmark, Suite
 from callgauge.core.text import brief
 
 
+class OptionInfo(Struct, frozen=True):
+    name: str
+    about: str
+    choices: tuple[str, ...]
+    default: str | None
+
+
 class SuiteInfo(Struct, frozen=True):
     name: str
     tasks: int
@@ -17,6 +24,8 @@ class SuiteInfo(Struct, frozen=True):
     about: str
     needs: str | None = None
     """For a suite that is not ready on this machine: what it lacks, and the cure."""
+    options: tuple[OptionInfo, ...] = ()
+    """For a suite: what `--set` can choose."""
 
 
 def list_suites() -> list[SuiteInfo]:
@@ -30,10 +39,11 @@ def _describe(benchmark: Benchmark) -> Iterator[SuiteInfo]:
     for group in benchmark.groups:
         if group.name != benchmark.name:
             parts = (suite for suite in benchmark.suites if suite.name in group.weights)
-            tasks = sum((one.in_mode(group.mode) if group.mode else one).size for one in parts)
+            tasks = sum(one.configure(mode=group.mode).size for one in parts)
             yield SuiteInfo(group.name, tasks, "group", group.about)
     for suite in benchmark.suites:
-        yield SuiteInfo(suite.name, suite.size, "suite", suite.about, _needs(suite))
+        options = tuple(OptionInfo(o.name, o.about, o.choices, o.default) for o in suite.takes)
+        yield SuiteInfo(suite.name, suite.size, "suite", suite.about, _needs(suite), options)
 
 
 def _needs(suite: Suite[Any]) -> str | None:

@@ -2,19 +2,27 @@
 
 import functools
 import logging
-from typing import Literal
+from typing import Literal, get_args
 
 from callgauge.core.errors import InputError
+from callgauge.core.suite import Option
 from callgauge.sources import Source, fetch, within_reach
 
 log = logging.getLogger(__name__)
 
 Origin = Literal["official", "builtin"]
 
+WHICH_PROMPTS = Option(
+    "prompts",
+    "The benchmark's own or callgauge's. By default the former, if they can be had",
+    get_args(Origin),
+    in_fingerprint=False,
+)
+
 
 @functools.cache
 def choose(
-    wanted: Origin | None, benchmark: str, sources: tuple[Source, ...], past_mirror: bool = False
+    wanted: str | None, benchmark: str, sources: tuple[Source, ...], past_mirror: bool = False
 ) -> Origin:
     """Without a wish, the official ones in `sources` are tried once a process.
 

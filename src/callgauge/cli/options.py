@@ -25,6 +25,16 @@ def _headers(context: click.Context, option: click.Parameter, lines: tuple[str])
     return {name.strip(): value.strip() for name, _, value in pairs}
 
 
+def _assignments(
+    context: click.Context, option: click.Parameter, texts: tuple[str]
+) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for name, sign, value in (text.partition("=") for text in texts):
+        if not sign or values.setdefault(name.strip(), value.strip()) != value.strip():
+            raise click.BadParameter("give each option one value, like split=test.")
+    return values
+
+
 def _object(context: click.Context, option: click.Parameter, text: str | None) -> dict[str, Any]:
     try:
         value = json.loads(text or "{}")
@@ -45,10 +55,18 @@ allow_code = click.option(
     help="Let a suite file run its Python tools or use its MCP server, with your permissions.",
 )
 
-prompts = click.option(
-    "--prompts",
-    type=click.Choice(["official", "builtin"]),
-    help="Which prompts to use, where a suite has both. [default: official, if they can be had]",
+suite_options = together(
+    click.option(
+        "--set",
+        "suite_options",
+        metavar="NAME=VALUE",
+        multiple=True,
+        callback=_assignments,
+        help="An option of a suite's; may be repeated. `callgauge suites` lists them.",
+    ),
+    click.option(
+        "--prompts", type=click.Choice(["official", "builtin"]), help="As --set prompts=..."
+    ),
 )
 
 sampling = together(

@@ -1,5 +1,6 @@
 """What a run was asked to do, as its file records it."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
@@ -7,7 +8,7 @@ from msgspec.structs import replace
 
 from callgauge.core.chat import Mode, Role
 from callgauge.core.jsontext import Json
-from callgauge.core.suite import Group, Options
+from callgauge.core.suite import Group
 
 ErrorPolicy = Literal["zero", "skip"]
 """How a run is closed when some requests keep failing: those episodes score 0, or are left out."""
@@ -19,6 +20,8 @@ Dollars = Annotated[float, Meta(ge=0, le=1e9)]
 
 REPLAYED = "replay/file"
 """The model of a run that was made from a replies file."""
+ALIASES = ("prompts", "search", "split", "data")
+"""`--split X` means `--set split=X`, and so on."""
 OWN = "own"
 """The source of a template that comes with the model, or that its server reports."""
 GRAMMAR = "grammar"
@@ -60,6 +63,32 @@ class ModelSpec(Struct, frozen=True, omit_defaults=True):
     @property
     def shown_name(self) -> str:
         return self.alias if self.alias and self.name == REPLAYED else self.name
+
+
+class Options(Struct, frozen=True, omit_defaults=True):
+    """What a run's suites are opened with."""
+
+    # These options of suites have flags of their own, and fields under those names in JSON.
+    prompts: str | None = None
+    search: str | None = None
+    split: str | None = None
+    data: str | None = None
+    others: dict[str, str] = {}
+    files: tuple[tuple[str, str], ...] = ()
+    """The name and the absolute path of each suite that is a user's file."""
+    traces: tuple[str, ...] = ()
+    """The absolute paths of the recordings that the run judges, if that is what it does."""
+    tools: str | None = None
+    """That of the file with their tools' schemas."""
+    templated: bool = False
+
+    @property
+    def values(self) -> dict[str, str]:
+        return {name: value for name in ALIASES if (value := getattr(self, name))} | self.others
+
+    def with_values(self, values: Mapping[str, str]) -> "Options":
+        others = {name: value for name, value in values.items() if name not in ALIASES}
+        return replace(self, others=others, **{name: values.get(name) for name in ALIASES})
 
 
 class Settings(Struct, frozen=True, omit_defaults=True):

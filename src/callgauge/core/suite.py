@@ -1,11 +1,14 @@
 """Tasks, the suites that hold them, and the benchmarks that hold suites."""
 
+import copy
+import functools
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Generic, Literal, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from callgauge.core.chat import Message, Mode, Request, Role
 from callgauge.core.environment import Context, Environment
@@ -39,22 +42,30 @@ class Script(Struct, frozen=True):
     user: Sequence[Message] | None = None
 
 
-class Options(Struct, frozen=True, omit_defaults=True):
-    """The user's choices on the benchmark's side. A suite takes those that concern it."""
+class Option(Struct, frozen=True):
+    """A choice that a suite leaves to the user, who makes it with `--set NAME=VALUE`."""
 
-    prompts: Literal["official", "builtin"] | None = None
-    search: str | None = None
-    """The web search backend: `serpapi`, or the URL of a SearXNG server."""
-    split: Literal["base", "train", "test"] | None = None
-    """Which of tau-bench's tasks to play."""
-    data: str | None = None
-    """The absolute path of a file or folder that stands in for a data set of the hub."""
-    files: tuple[tuple[str, str], ...] = ()
-    """The name and the absolute path of each suite that is a user's file."""
-    traces: tuple[str, ...] = ()
-    """The absolute paths of the recordings that the run judges, if that is what it does."""
-    tools: str | None = None
-    """That of the file with their tools' schemas."""
+    name: str
+    about: str
+    choices: tuple[str, ...] = ()
+    """Without any, the value is free text."""
+    default: str | None = None
+    is_path: bool = False
+    """Whether it names a file or folder. That must exist, and is stored as an absolute path."""
+    check: Callable[[str], object] | None = None
+    """Raises `InputError` or `ValueError` for a bad value. Values are stored with the run."""
+    in_fingerprint: bool = True
+    """False if the suite's own `fingerprint` covers it, or if it cannot change a score."""
+
+
+class Setup(Struct, frozen=True):
+    """How a run uses a suite."""
+
+    options: Mapping[str, str] = {}
+    mode: Mode | None = None
+    """Set where the run plays it in only one."""
+    absent: tuple[Role, ...] = ()
+    """The roles that the suite `uses`, and that the run has no model for."""
     templated: bool = False
     """Whether the harness writes the agent's prompt with a chat template, as with `--template`."""
 
@@ -77,6 +88,8 @@ class Suite(ABC, Generic[Data]):
     """The roles besides the agent that it cannot run without."""
     uses: tuple[Role, ...] = ()
     """The roles that it takes if the run has them, and can do without."""
+    takes: Sequence[Option] = ()
+    run_setup = Setup()
     capability: str = ""
     """What it tests, in words that other benchmarks share, such as "parallel" or "abstention"."""
     by_cluster: bool = False
@@ -108,17 +121,26 @@ class Suite(ABC, Generic[Data]):
     untemplated: str = ""
     """Why a self-hosted model's score may differ from a published one without `--template`."""
 
-    def with_options(self, options: Options) -> Self:
-        """The suite as the user set it up. Suites are shared, so one that changes makes a copy."""
-        return self
+    def option(self, name: str) -> str | None:
+        """The value of one of the options that it `takes`."""
+        defaults = {option.name: option.default for option in self.takes}
+        return self.run_setup.options.get(name, defaults[name])
 
-    def in_mode(self, mode: Mode) -> Self:
-        """The suite with the size, defects and fingerprint of one mode, where those differ."""
-        return self
+    def configured(self) -> None:
+        """Called on a copy whose setup has changed, for a size or defects that depend on that."""
+        return
 
-    def without(self, role: Role) -> Self:
-        """The suite, with its caveats and floor, in a run that lacks a role that it `uses`."""
-        return self
+    def configure(self, **changes: Any) -> Self:
+        """The suite with those fields of its setup changed. Suites are shared, so it is a copy."""
+        if (setup := replace(self.run_setup, **changes)) == self.run_setup:
+            return self
+        suite = copy.copy(self)
+        suite.run_setup = setup
+        for name in list(vars(suite)) if "options" in changes else ():
+            if isinstance(getattr(type(suite), name, None), functools.cached_property):
+                delattr(suite, name)
+        suite.configured()
+        return suite
 
     def lacks(self) -> str | None:
         """What this machine needs before the suite can run, as a sentence with the cure."""

@@ -10,11 +10,11 @@ from typing import Any, Literal, TypedDict
 import msgspec
 from msgspec.structs import asdict, replace
 
+from callgauge.runs.options import given
 from callgauge.runs.template_flags import with_template
 from callgauge.core.chat import Mode, Role
 from callgauge.core.errors import InputError
 from callgauge.core.run import REPLAYED, RunLimits, ErrorPolicy, ModelSpec, Settings
-from callgauge.core.suite import Options
 from callgauge.core.text import count, unknown
 from callgauge.engine.progress import Progress
 from callgauge.models import providers
@@ -73,9 +73,11 @@ class RunOptions(ModelOptions, ResumeOptions, total=False):
     user_base_url: str | None
     judge_model: str | None
     judge_base_url: str | None
-    prompts: Literal["official", "builtin"] | None
+    suite_options: Mapping[str, object] | None
+    """Those of `--set`. The next four are its aliases."""
+    prompts: str | None
     search: str | None
-    split: Literal["base", "train", "test"] | None
+    split: str | None
     data: str | os.PathLike[str] | None
     name: str | os.PathLike[str] | None
 
@@ -98,8 +100,8 @@ def check_options(options: Mapping[str, Any], shape: type) -> None:
             raise InputError(f"{_flag(name)} must be a positive number, not {value}.")
 
 
-def names(given: Names | None) -> tuple[str, ...]:
-    listed = [given] if isinstance(given, str | os.PathLike) else given or ()
+def names(some: Names | None) -> tuple[str, ...]:
+    listed = [some] if isinstance(some, str | os.PathLike) else some or ()
     return tuple(os.fspath(one) for one in listed)
 
 
@@ -112,13 +114,13 @@ def with_urls(
         for place, model in enumerate(models)
         if not models[1:] or providers.is_remote(_entry(model, config).model or model)
     ]
-    given = names(urls)
-    if given[1:] and len(given) != len(served):
+    listed = names(urls)
+    if listed[1:] and len(listed) != len(served):
         raise InputError(
-            f"--base-url is given {len(given)} times, for {count(len(served), 'model')} with a "
+            f"--base-url is given {len(listed)} times, for {count(len(served), 'model')} with a "
             "server. Give it once for all, or once for each --model, in the same order."
         )
-    by_place = dict(zip(served, cycle(given)))
+    by_place = dict(zip(served, cycle(listed)))
     return list(dict.fromkeys((model, by_place.get(n)) for n, model in enumerate(models)))
 
 
@@ -152,25 +154,14 @@ def settings(suites: tuple[str, ...], model: str, options: RunOptions, config: C
         tasks=names(options.get("tasks")),
         limit=options.get("limit") or usual.limit,
         trials=options.get("trials") or usual.trials or 1,
-        options=replace(_suite_options(options), templated=bool(models["agent"].template)),
+        options=replace(given(options), templated=bool(models["agent"].template)),
     )
-
-
-def _suite_options(options: RunOptions) -> Options:
-    if (split := options.get("split")) not in (None, "base", "train", "test"):
-        raise InputError(f"--split must be base, train or test, not {split!r}.")
-    data = None
-    if (given := options.get("data")) is not None:
-        data = str(Path(given).expanduser().absolute())  # So that it resumes from any folder.
-        if not Path(data).exists():
-            raise InputError(f"--data names {data}, which does not exist.")
-    return Options(options.get("prompts"), _search(options.get("search")), split, data)
 
 
 def limits(*layers: Mapping[str, Any]) -> RunLimits:
     """Each value from the first layer that has it."""
-    given = (pair for layer in reversed(layers) for pair in layer.items() if pair[1] is not None)
-    return RunLimits(**{name: value for name, value in given if name in RunLimits.__struct_fields__})
+    pairs = (pair for layer in reversed(layers) for pair in layer.items() if pair[1] is not None)
+    return RunLimits(**{name: value for name, value in pairs if name in RunLimits.__struct_fields__})
 
 
 def usual_limits(model: str, config: Config) -> list[Mapping[str, Any]]:
@@ -225,17 +216,6 @@ def reconnected(stored: Settings, options: ResumeOptions, config: Config) -> Set
         spec = replace(spec, base_url=url, headers=headers)
         models[role] = spec if spec.name == REPLAYED else providers.resolve(spec)
     return replace(stored, models=models)
-
-
-def _search(backend: str | None) -> str | None:
-    """It is stored with the run whether or not a suite uses it, so it must hold no secret."""
-    try:
-        return backend if backend is None or backend == "serpapi" else check_url(backend)
-    except InputError:
-        raise InputError(
-            "--search takes `serpapi`, or the http(s) address of a SearXNG server, such as "
-            "http://localhost:8888. It is stored with the run, so it can hold no password or key."
-        ) from None
 
 
 def _checked(spec: ModelSpec) -> ModelSpec:

@@ -118,7 +118,7 @@ def _tasks(suite: Suite[Any], mode: Mode) -> str:
     _require(mode in ("fc", "prompt"), f"The mode {mode!r} is neither fc nor prompt.")
     _require(getattr(suite, "about", ""), "It has no `about`.")
     tasks = suite.tasks(mode)
-    size = suite.in_mode(mode).size
+    size = suite.configure(mode=mode).size
     _require(tasks and len(tasks) == size, f"Its `size` is {size}, but it has {len(tasks)} tasks.")
     for task in tasks:
         texts = (task.id, task.hash, task.cluster, *task.tags)
@@ -133,9 +133,9 @@ def _tasks(suite: Suite[Any], mode: Mode) -> str:
         len(tasks) == 1 or len({task.hash for task in tasks}) > 1,
         "All tasks have one hash. It must change with a task's content.",
     )
-    for name in suite.in_mode(mode).defects:
+    for name in suite.configure(mode=mode).defects:
         _require(name in ids, f"The known defect {name} is no task.")
-    for name in suite.in_mode(mode).disputes:
+    for name in suite.configure(mode=mode).disputes:
         _require(name in ids, f"The disputed task {name} is no task.")
     pairs = suite.fingerprint().items()
     _require(
@@ -258,7 +258,7 @@ def _script(job: Job) -> Script:
 
 
 def _gold(suite: Suite[Any], mode: Mode) -> str:
-    defects = suite.in_mode(mode).defects
+    defects = suite.configure(mode=mode).defects
     tasks = [task for task in suite.tasks(mode) if task.id not in defects]
     for episode in _play(suite, mode, tasks, _gold_agent):
         _check_sound(episode, f"With the gold policy, {episode.task}")

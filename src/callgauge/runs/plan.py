@@ -23,6 +23,7 @@ from callgauge.engine.loop import Job
 from callgauge.engine.prerequisites import in_playing_order
 from callgauge.engine.sampling import rank, sample
 from callgauge.models import providers
+from callgauge.runs.options import applied, checked, fingerprint
 from callgauge.store.config import Config
 
 log = logging.getLogger(__name__)
@@ -73,7 +74,7 @@ def plan_runs(
 
 def make_plan(settings: Settings, limits: RunLimits, allow_code: bool = False) -> Plan:
     found = find_suites(settings.suites, allow_code)
-    settings = with_files(settings, found)
+    settings = with_files(replace(settings, options=checked(settings.options, found)), found)
     suites, skipped = _runnable(found, settings)
     return plan_suites(suites, settings, limits, skipped)
 
@@ -113,15 +114,12 @@ def with_files(settings: Settings, suites: Iterable[Suite[Any]]) -> Settings:
 
 
 def stored_suite(header: Header, plan: SuitePlan, allow_code: bool = False) -> Suite[Any]:
-    """With the prompts that it began with, which may have been a fall-back."""
     options = header.settings.options
     if file := dict(options.files).get(plan.name):
         if (suite := open_suite(file := whereabouts(file), allow_code)).name != plan.name:
             raise InputError(f"{file} now holds the suite {suite.name}, and not {plan.name}.")
         return suite
-    if plan.fingerprint.get("prompts") == "builtin":
-        options = replace(options, prompts="builtin")
-    return find_suite(plan.name).with_options(options)
+    return applied(find_suite(plan.name), options, plan.fingerprint)
 
 
 def whereabouts(file: str) -> str:
@@ -142,7 +140,7 @@ def _runnable(
     """A suite that was named must run. One that came with a group is left out if it cannot."""
     suites, skipped = [], {}
     for found in named:
-        suite = found.with_options(settings.options)
+        suite = applied(found, settings.options)
         _check_roles(suite, settings)
         if not (obstacle := _obstacle(_with_roles(suite, settings), settings)):
             suites.append(suite)
@@ -182,14 +180,12 @@ def groups_of(settings: Settings, suites: Sequence[SuitePlan]) -> tuple[Group, .
 
 
 def _with_roles(suite: Suite[Any], settings: Settings) -> Suite[Any]:
-    for role in suite.uses:
-        suite = suite if role in settings.models else suite.without(role)
-    return suite
+    return suite.configure(absent=tuple(role for role in suite.uses if role not in settings.models))
 
 
 def describe_suite(jobs: list[Job], settings: Settings) -> SuitePlan:
     suite, modes = _with_roles(jobs[0].suite, settings), sorted({job.mode for job in jobs})
-    suite = suite if modes[1:] else suite.in_mode(modes[0])
+    suite = suite if modes[1:] else suite.configure(mode=modes[0])
     tasks = {job.task.id: job.task for job in jobs}
     defects = {name: why for name, why in suite.defects.items() if name in tasks}
     units = {name: task.cluster if suite.by_cluster else name for name, task in tasks.items()}
@@ -205,7 +201,7 @@ def describe_suite(jobs: list[Job], settings: Settings) -> SuitePlan:
         size=suite.size,
         tasks=len(tasks),
         episodes=len(jobs) * settings.trials,
-        fingerprint=suite.fingerprint() | roles,
+        fingerprint=fingerprint(suite) | suite.fingerprint() | roles,
         defects=defects,
         disputes={name: why for name, why in suite.disputes.items() if name in tasks},
         caveats=tuple(dict.fromkeys(text for mode in modes for text in suite.caveats(mode))),

@@ -142,8 +142,6 @@ def _settings(header: Header) -> Iterator[tuple[str, Any]]:
     yield "--task", ", ".join(sorted(set(settings.tasks))) or None
     yield "--limit", settings.limit
     yield "--trials", settings.trials
-    yield "--search", settings.options.search
-    yield "--split", settings.options.split or "base"
     for role, spec in settings.models.items():
         yield from _model("--" if role == "agent" else f"--{role}-", spec)
 

@@ -6,7 +6,7 @@ import json
 from callgauge.benchmarks import find_suite
 from callgauge.core.chat import Message, ToolCall
 from callgauge.core.journal import Journal
-from callgauge.core.suite import Options, Task
+from callgauge.core.suite import Task
 from callgauge.engine.loop import Job, play
 from callgauge.models.scripted import Scripted
 
@@ -36,7 +36,9 @@ def function(name, required=(), **schemas):
 def episode(suite, fields, agent, user=None, mode="prompt", prompts="builtin"):
     line = json.dumps({"question": "user: Hello.\n", "function": []} | fields).encode()
     task = Task("task", (line, b"{}"), "hash", "task")
-    job = Job(find_suite(f"acebench/{suite}").with_options(Options(prompts)), task, 0, mode)
+    job = Job(
+        find_suite(f"acebench/{suite}").configure(options={"prompts": prompts}), task, 0, mode
+    )
     played = asyncio.run(play(job, {"agent": agent, "user": user or Listener(())}, Journal()))
     assert played.fault is None
     return played

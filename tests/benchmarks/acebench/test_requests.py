@@ -8,7 +8,6 @@ import pytest
 from callgauge import InputError
 from callgauge.benchmarks import find_suite
 from callgauge.benchmarks.acebench import prompts, special, upstream
-from callgauge.core.suite import Options
 from tests.benchmarks.acebench.support import Listener, episode, function
 
 TASK = {
@@ -86,13 +85,13 @@ def test_official_prompts_are_used_when_they_can_be_had(official, downloads):
     assert texts.travel_user == "travel en {instruction}"
     suite = find_suite("acebench/en/normal_atom_bool")
     assert (suite.fingerprint()["prompts"], suite.caveats("prompt")) == ("official", [])
-    assert suite.with_options(Options("builtin")).fingerprint()["prompts"] == "builtin"
+    assert suite.configure(options={"prompts": "builtin"}).fingerprint()["prompts"] == "builtin"
     assert downloads == []
 
 
 def test_without_them_the_built_in_ones_stand_in_after_one_short_try(downloads, caplog):
     for name in ("en/normal_atom_bool", "zh/agent_multi_turn"):
-        suite = find_suite(f"acebench/{name}").with_options(Options())
+        suite = find_suite(f"acebench/{name}")
         assert suite.fingerprint()["prompts"] == "builtin"
         assert "built-in prompts" in suite.caveats("prompt")[0]
     assert sent("en/normal_atom_bool", prompts=None) == sent("en/normal_atom_bool")
@@ -102,7 +101,9 @@ def test_without_them_the_built_in_ones_stand_in_after_one_short_try(downloads, 
 
 def test_official_prompts_that_were_asked_for_are_never_replaced():
     with pytest.raises(InputError, match=r"prompt_en\.py.*--prompts builtin"):
-        find_suite("acebench/en/normal_atom_bool").with_options(Options("official")).fingerprint()
+        find_suite("acebench/en/normal_atom_bool").configure(
+            options={"prompts": "official"}
+        ).fingerprint()
 
 
 @pytest.mark.parametrize("mode", ["prompt", "fc"])

@@ -9,12 +9,11 @@ import callgauge
 from callgauge import InputError
 from callgauge.benchmarks.acebench import BENCHMARK, gold, special, tasks
 from callgauge.calls import Call
-from callgauge.core.suite import Options
 from callgauge.models.local import weights
 from tests.support import cli, cli_json, write_lines
 from tests.support.server import completion
 
-SUITES = {suite.name: suite.with_options(Options("builtin")) for suite in BENCHMARK.suites}
+SUITES = {suite.name: suite.configure(options={"prompts": "builtin"}) for suite in BENCHMARK.suites}
 GROUPS = {group.name: group for group in BENCHMARK.groups}
 BUILTIN = ("--prompts", "builtin")
 

@@ -70,7 +70,7 @@ def test_the_benchmark_s_name_stands_for_the_eight_test_suites():
 
 def test_a_group_is_listed_with_the_tasks_of_its_own_protocol():
     sizes = {one.name: one.tasks for one in list_suites()}
-    paper = [suite.in_mode("prompt").size for suite in find_suites(["agentbench/paper"])]
+    paper = [suite.configure(mode="prompt").size for suite in find_suites(["agentbench/paper"])]
     assert sizes["agentbench/paper"] == sum(paper) == 1091
 
 

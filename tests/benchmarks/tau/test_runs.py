@@ -47,7 +47,11 @@ def test_gold_passes_everything_and_silence_is_the_floor():
     assert passed(silent, "tau/airline") == IDLE_AIRLINE
     assert passed(silent, "tau/retail") == {10, 12, 25, 50, 57, 65, 24, 62, 67, 68, 105}
     retail, airline = BENCHMARK.suites
-    assert (retail.floor, retail.without("judge").floor, airline.floor) == (6 / 114, 11 / 114, 0.46)
+    assert (retail.floor, retail.configure(absent=("judge",)).floor, airline.floor) == (
+        6 / 114,
+        11 / 114,
+        0.46,
+    )
 
 
 def test_a_split_is_a_run_of_its_own():

@@ -4,7 +4,6 @@ import pytest
 
 import callgauge
 from callgauge.benchmarks.tsq import BENCHMARK, tasks
-from callgauge.core.suite import Options
 from tests.support import cli, cli_json
 from tests.support.judges import asked, by_model, poll
 from tests.support.server import Answer, completion
@@ -51,11 +50,11 @@ def test_the_draws_are_the_leaderboards(mirror, bfcl):
     del selection["tau_long_context"]
     assert len(selection) == 7
     for name, ids in selection.items():
-        assert [task.id for task in SUITES[name].with_options(Options()).tasks("fc")] == ids
+        assert [task.id for task in SUITES[name].tasks("fc")] == ids
 
 
 def test_a_conversation_stops_at_the_turn_that_cannot_be_done(bfcl):
-    found = SUITES["BFCL_v3_multi_turn_miss_func"].with_options(Options()).tasks("fc")
+    found = SUITES["BFCL_v3_multi_turn_miss_func"].tasks("fc")
     problem = tasks.decode(next(t for t in found if t.id == "multi_turn_miss_func_68").data)
     assert [one.role for one in problem.messages] == ["user", "assistant", "user"]
     assert problem.messages[1].content == "['fillFuelTank(fuelAmount=35.0)']"

@@ -1,8 +1,6 @@
 """ACEBench's categories as suites, and its official aggregation."""
 
-import copy
 from collections.abc import Iterator, Sequence
-from typing import Self
 
 from callgauge.benchmarks.acebench import gold, prompts, requests, special, tasks, upstream
 from callgauge.benchmarks.acebench.agent import Agent, SimulatedUser
@@ -12,13 +10,12 @@ from callgauge.benchmarks.acebench.prompts import Prompts
 from callgauge.benchmarks.acebench.tasks import Category, Lines
 from callgauge.benchmarks.acebench.upstream import LANGUAGES, Language
 from callgauge.benchmarks.acebench.world import World
-from callgauge.benchmarks.prompts import Origin
+from callgauge.benchmarks.prompts import WHICH_PROMPTS
 from callgauge.core.chat import Message, Mode
 from callgauge.core.environment import Context, Environment
 from callgauge.core.suite import (
     Benchmark,
     Group,
-    Options,
     Published,
     Script,
     Suite,
@@ -78,7 +75,7 @@ _BUILT_IN = "ACEBench ran on built-in prompts, so its scores are not comparable 
 class _Suite(Suite[Lines]):
     modes = ("prompt", "fc")
     floor = 0.0
-    _wanted_prompts: Origin | None = None
+    takes = (WHICH_PROMPTS,)
 
     def __init__(self, category: Category, language: Language) -> None:
         self.category = category
@@ -92,15 +89,10 @@ class _Suite(Suite[Lines]):
         self.defects = DEFECTS.get(self.name, {})
         self.disputes = DISPUTES.get(self.name, {})
 
-    def with_options(self, options: Options) -> Self:
-        suite = copy.copy(self)
-        suite._wanted_prompts = options.prompts
-        return suite
-
     def caveats(self, mode: Mode) -> Sequence[str]:
         if mode == "fc":
             return [_NATIVE]
-        return [_BUILT_IN] if prompts.origin_for(self._wanted_prompts) == "builtin" else []
+        return [_BUILT_IN] if prompts.origin_for(self.option("prompts")) == "builtin" else []
 
     def tasks(self, mode: Mode) -> Sequence[Task[Lines]]:
         loaded = tasks.load(self.category, self.language)
@@ -109,12 +101,12 @@ class _Suite(Suite[Lines]):
 
     def fingerprint(self) -> dict[str, str]:
         hashes = (upstream.pins()[file].encode() for file in self.category.files(self.language))
-        origin = prompts.origin_for(self._wanted_prompts)
+        origin = prompts.origin_for(self.option("prompts"))
         return {"data": content_hash(*hashes), "prompts": origin, "scorer": SCORER}
 
     def _prompts(self, mode: Mode) -> Prompts:
         """There are no official prompts for native calls."""
-        origin = prompts.origin_for(self._wanted_prompts) if mode == "prompt" else "builtin"
+        origin = prompts.origin_for(self.option("prompts")) if mode == "prompt" else "builtin"
         return prompts.load(origin, self.language, mode)
 
 

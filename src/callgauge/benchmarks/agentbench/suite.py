@@ -1,15 +1,13 @@
 """What the suites of all environments have in common."""
 
-import copy
 from collections.abc import Sequence
-from typing import Self
 
 from callgauge.benchmarks.agentbench import upstream
 from callgauge.benchmarks.agentbench.prompts import Prompts, Texts
-from callgauge.benchmarks.prompts import Origin, choose
+from callgauge.benchmarks.prompts import WHICH_PROMPTS, Origin, choose
 from callgauge.core.chat import Mode, Tool
 from callgauge.core.errors import InputError
-from callgauge.core.suite import Data, Options, Suite
+from callgauge.core.suite import Data, Option, Suite
 from callgauge.sources import Source
 
 _BUILT_IN = "AgentBench ran with built-in prompts in place of the official ones."
@@ -29,28 +27,21 @@ class AgentBenchSuite(Suite[Data]):
     tool_file: Source
     """Upstream's configuration, for an environment that takes its tools from there."""
     caveat = ""
-    options = Options()
-    mode: Mode | None = None
-    """Set by `in_mode`, since the two protocols' scores must never be ranked together."""
+    takes: Sequence[Option] = (WHICH_PROMPTS,)
 
     def __init__(self, name: str, about: str, size: int) -> None:
         self.name, self.about, self.size = f"agentbench/{name}", about, size
         self.is_dev = name.endswith("_dev")
         self.by_name_only |= self.is_dev
 
-    def with_options(self, options: Options) -> Self:
-        suite = copy.copy(self)
-        suite.options = options
-        return suite
-
-    def in_mode(self, mode: Mode) -> Self:
-        suite = copy.copy(self)
-        suite.mode = mode
-        return suite
+    @property
+    def mode(self) -> Mode | None:
+        """It is in the fingerprint: the two protocols' scores must never be ranked together."""
+        return self.run_setup.mode
 
     @property
     def origin(self) -> Origin:
-        return choose(self.options.prompts, "AgentBench", self.prompts.sources)
+        return choose(self.option("prompts"), "AgentBench", self.prompts.sources)
 
     @property
     def texts(self) -> Texts:

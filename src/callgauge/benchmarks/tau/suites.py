@@ -1,14 +1,12 @@
 """The two domains as suites."""
 
-import copy
 import functools
 import json
 from collections.abc import Sequence
-from typing import Self
 
 import msgspec
 
-from callgauge.benchmarks.prompts import Origin, choose
+from callgauge.benchmarks.prompts import WHICH_PROMPTS, Origin, choose
 from callgauge.benchmarks.tau import prompts, toolkit
 from callgauge.benchmarks.tau.airline import Airline
 from callgauge.benchmarks.tau.disputes import DISPUTES
@@ -20,7 +18,7 @@ from callgauge.core.environment import Context, Environment
 from callgauge.core.suite import (
     Benchmark,
     Group,
-    Options,
+    Option,
     Published,
     Script,
     Suite,
@@ -52,41 +50,34 @@ class DomainSuite(Suite[Problem]):
     needs = ("user",)
     capability = "agentic"
     has_gold = True
+    takes = (WHICH_PROMPTS, Option("split", "Which tasks", ("base", "train", "test"), "base"))
 
     def __init__(self, domain: Domain, size: int, about: str, uses: tuple[Role, ...] = ()) -> None:
         self.name, self.about, self.uses = f"tau/{domain}", about, uses
-        self._domain, self._options, self._is_unjudged = domain, Options(), False
+        self._domain, self._all_ids = domain, [str(number) for number in range(size)]
         self.disputes = DISPUTES.get(self.name, {})
-        self._choose([str(number) for number in range(size)])
+        self.configured()
 
-    def _choose(self, ids: list[str]) -> None:
-        idle = (*_IDLE[self._domain], *(_IDLE_UNJUDGED if self._is_unjudged else ()))
-        self._ids, self.size = ids, len(ids)
-        self.floor = sum(str(number) in ids for number in idle) / len(ids)
+    def configured(self) -> None:
+        is_whole = self._split == "base"
+        self._ids = self._all_ids if is_whole else _splits(self._domain)[self._split]
+        idle = (*_IDLE[self._domain], *(_IDLE_UNJUDGED if self.run_setup.absent else ()))
+        self.size = len(self._ids)
+        self.floor = sum(str(number) in self._ids for number in idle) / self.size
 
-    def with_options(self, options: Options) -> Self:
-        suite = copy.copy(self)
-        suite._options = options
-        vars(suite).pop("_origin", None)
-        if options.split:
-            suite._choose(_splits(self._domain)[options.split])
-        return suite
-
-    def without(self, role: Role) -> Self:
-        suite = copy.copy(self)
-        suite._is_unjudged = True
-        suite._choose(self._ids)
-        return suite
+    @property
+    def _split(self) -> str:
+        return str(self.option("split"))
 
     @functools.cached_property
     def _origin(self) -> Origin:
-        return choose(self._options.prompts, "tau-bench", prompts.SOURCES)
+        return choose(self.option("prompts"), "tau-bench", prompts.SOURCES)
 
     def caveats(self, mode: Mode) -> Sequence[str]:
-        split = self._options.split or "base"
+        split = self._split
         applying = {
             _BUILT_IN: self._origin == "builtin",
-            _UNJUDGED: self._is_unjudged,
+            _UNJUDGED: self.run_setup.absent,
             f"tau-bench ran on its {split} split. Official scores are for all tasks.": (
                 split != "base"
             ),
@@ -112,8 +103,7 @@ class DomainSuite(Suite[Problem]):
 
     def fingerprint(self) -> dict[str, str]:
         found = {"data": taubench.data_hash(self._domain), "prompts": self._origin}
-        split = self._options.split or "base"
-        return found | {"split": split, "scorer": SCORER}
+        return found | {"split": self._split, "scorer": SCORER}
 
     def environment(self, task: Task[Problem], context: Context) -> Environment:
         return Conversation(_world(self._domain, self._origin), task.data, context)

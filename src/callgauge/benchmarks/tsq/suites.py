@@ -1,10 +1,8 @@
 """The leaderboard's data sets as suites, its aggregation, and xLAM and ToolACE whole."""
 
-import copy
 import functools
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Self
 
 from callgauge.benchmarks.tsq import drawn, hub, parquet, tasks, toolace, xlam
 from callgauge.benchmarks.tsq.environment import OneReply
@@ -15,7 +13,7 @@ from callgauge.core.chat import Message, Mode, Role
 from callgauge.core.environment import Context, Environment
 from callgauge.core.errors import InputError
 from callgauge.core.extras import missing_extra
-from callgauge.core.suite import Benchmark, Group, Options, Script, Suite, Task, content_hash
+from callgauge.core.suite import Benchmark, Group, Option, Script, Suite, Task, content_hash
 from callgauge.core.text import count
 from callgauge.judge import POLLS
 
@@ -25,6 +23,7 @@ SCORER = "1"
 Loader = Callable[[str | None], Loaded]
 """It is given the user's `--data`."""
 
+_DATA = Option("data", "Your copy of the data set", is_path=True, in_fingerprint=False)
 _OURS = "TSQ is scored by callgauge's own rubric and your judge, so it is not Galileo's figure."
 _UNJUDGED = (
     "It ran without a judge, so the score is the rule-based match and not TSQ. "
@@ -41,17 +40,10 @@ class Matched(Suite[bytes]):
     def __init__(self, name: str, size: int, capability: str, about: str, load: Loader) -> None:
         self.name, self.size, self.capability, self.about = name, size, capability, about
         self._load = load
-        self._data: str | None = None
-
-    def with_options(self, options: Options) -> Self:
-        suite = copy.copy(self)
-        suite._data = options.data
-        vars(suite).pop("_loaded", None)
-        return suite
 
     @functools.cached_property
     def _loaded(self) -> Loaded:
-        loaded = self._load(self._data)
+        loaded = self._load(self.run_setup.options.get("data"))
         if not loaded.tasks:
             raise InputError(f"{self.name} has no tasks. {_left_out(loaded) or 'It has no rows.'}")
         self.size = len(loaded.tasks)  # A file need not have the published number of rows.
@@ -82,16 +74,19 @@ class Matched(Suite[bytes]):
         return Script([Message("assistant", text, calls)])
 
 
+class Downloaded(Matched):
+    takes = (_DATA,)
+
+
 class Judged(Matched):
     """Scored by a judge. Without one, it falls back on its references."""
 
     uses: tuple[Role, ...] = ("judge",)
     _caveat = _OURS
 
-    def without(self, role: Role) -> Self:
-        suite = copy.copy(self)
-        suite._caveat, suite.floor = _UNJUDGED, self._idle_share()
-        return suite
+    def configured(self) -> None:
+        if self.run_setup.absent:
+            self._caveat, self.floor = _UNJUDGED, self._idle_share()
 
     def caveats(self, mode: Mode) -> Sequence[str]:
         return [self._caveat, *super().caveats(mode)]
@@ -105,6 +100,8 @@ class Unreferenced(Judged):
 
 
 class Hosted(Judged):
+    takes = (_DATA,)
+
     def __init__(self, config: str, size: int, capability: str, about: str) -> None:
         super().__init__(f"tsq/{config}", size, capability, about, partial(parquet.load, config))
 
@@ -204,7 +201,7 @@ XLAM = Benchmark(
     "xlam",
     "Salesforce's xLAM function-calling data, matched with its references",
     suites=[
-        Matched(
+        Downloaded(
             "xlam/60k",
             60_000,
             "selection",
@@ -217,7 +214,7 @@ TOOLACE = Benchmark(
     "toolace",
     "Team-ACE's ToolACE data, matched with its references",
     suites=[
-        Matched(
+        Downloaded(
             "toolace/dialogues",
             11_300,
             "selection",

@@ -1,5 +1,5 @@
 import sys
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -16,21 +16,15 @@ _SHOWN_LINES = 20
 @click.command()
 @click.argument("file")
 @click.option("--name", metavar="RUN", help="Also store the results as a run.")
-@options.prompts
+@options.suite_options
 @options.allow_code
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each line.")
-def replay(
-    file: str,
-    name: str | None,
-    prompts: Literal["official", "builtin"] | None,
-    allow_code: bool,
-    as_json: bool,
-) -> None:
+def replay(file: str, name: str | None, as_json: bool, **given: Any) -> None:
     """Score replies that were made elsewhere.
 
     FILE is JSON Lines, plain or gzip. A line has `suite`, `task`, `mode` and `replies`.
     """
-    results = callgauge.replay(file, name=name, prompts=prompts, allow_code=allow_code)
+    results = callgauge.replay(file, name=name, **given)
     if as_json:
         for result in results:
             print_json(result, indent=None)

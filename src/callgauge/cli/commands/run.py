@@ -39,16 +39,10 @@ if TYPE_CHECKING:
 @click.option("--user-base-url", metavar="URL", help="Its server, if not the agent's.")
 @click.option("--judge-model", metavar="M", help="The judge, for suites that have one.")
 @click.option("--judge-base-url", metavar="URL", help="Its server, if not the agent's.")
-@options.prompts
-@click.option("--search", metavar="BACKEND", help="For web search: `serpapi`, or a SearXNG URL.")
-@click.option(
-    "--split", type=click.Choice(["base", "train", "test"]), help="Of tau-bench. [default: base]"
-)
-@click.option(
-    "--data",
-    metavar="PATH",
-    help="Your copy of the data of tsq, xlam, toolace, WebShop or Mind2Web.",
-)
+@options.suite_options
+@click.option("--search", metavar="BACKEND", help="As --set search=...")
+@click.option("--split", type=click.Choice(["base", "train", "test"]), help="As --set split=...")
+@click.option("--data", metavar="PATH", help="As --set data=...")
 @options.allow_code
 @options.sampling
 @options.requests

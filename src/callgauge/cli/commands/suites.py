@@ -8,7 +8,7 @@ from callgauge.cli.output import print_all, print_json
 @click.command()
 @options.as_json
 def suites(as_json: bool) -> None:
-    """List the benchmarks, groups and suites, and what this machine lacks for any."""
+    """List the benchmarks, groups and suites, their options, and what this machine lacks."""
     from callgauge.core.text import some
     from callgauge.report.terminal import plain, table
 
@@ -26,4 +26,14 @@ def suites(as_json: bool) -> None:
     for one in found:
         if one.needs:
             lacking.setdefault(one.needs, []).append(one.name)
-    print_all([listed, *(plain(f"\n{some(names)}: {need}") for need, names in lacking.items())])
+    takers = table("--set", "Suites", "About")
+    for option in dict.fromkeys(option for one in found for option in one.options):
+        default = f" The default is {option.default}." if option.default else ""
+        cells = (
+            f"{option.name}={'|'.join(option.choices) or '...'}",
+            some([one.name for one in found if option in one.options]),
+            f"{option.about}.{default}",
+        )
+        takers.add_row(*map(plain, cells))
+    needs = (plain(f"\n{some(names)}: {need}") for need, names in lacking.items())
+    print_all([listed, "", takers, *needs])

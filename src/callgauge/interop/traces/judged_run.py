@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from callgauge.core.errors import InputError
-from callgauge.core.run import REPLAYED, Header, ModelSpec, Settings
-from callgauge.core.suite import Options, Suite
+from callgauge.core.run import REPLAYED, Header, ModelSpec, Options, Settings
+from callgauge.core.suite import Suite
 from callgauge.interop.traces.schemas import File
 from callgauge.interop.traces.steps import Steps
 from callgauge.runs import arguments

@@ -40,7 +40,7 @@ def test_an_action_snaps_to_the_first_of_the_nearest_commands(action, command):
     ],
 )
 def test_each_game_has_a_short_plan_or_is_a_defect(name, mode, size, defects):
-    suite = pickle.loads(pickle.dumps(find_suite(f"agentbench/{name}").in_mode(mode)))
+    suite = pickle.loads(pickle.dumps(find_suite(f"agentbench/{name}").configure(mode=mode)))
     plans = {task.id: gold.plan(task.data) for task in suite.tasks(mode)}
     assert len(plans) == suite.size == size
     assert {task for task, plan in plans.items() if not plan} == set(suite.defects) == defects
@@ -49,7 +49,8 @@ def test_each_game_has_a_short_plan_or_is_a_defect(name, mode, size, defects):
 
 def test_the_protocols_have_other_games_and_the_dev_split_runs_only_by_name(suite):
     assert (
-        suite.in_mode("fc").fingerprint()["data"] != suite.in_mode("prompt").fingerprint()["data"]
+        suite.configure(mode="fc").fingerprint()["data"]
+        != suite.configure(mode="prompt").fingerprint()["data"]
     )
     names = [one.name for one in find_suites(["agentbench"])]
     assert "agentbench/alfworld" in names and "agentbench/alfworld_dev" not in names

@@ -11,10 +11,9 @@ from callgauge.benchmarks.agentbench.card_game import environment, replies, text
 from callgauge.benchmarks.agentbench.card_game.game import KINDS, Action, Effect, Game, Guess, Move
 from callgauge.benchmarks.agentbench.card_game.suites import SUITES
 from callgauge.benchmarks.agentbench.card_game.view import View
-from callgauge.core.suite import Options
 from tests.support.playing import OVERFLOW, Actor, embedded_episode, play
 
-SUITE = SUITES[0].with_options(Options("builtin"))
+SUITE = SUITES[0].configure(options={"prompts": "builtin"})
 TASKS = SUITE.tasks("prompt")
 GUESS = '{"guess_type": "spray", "target_position": 0}'
 

@@ -13,11 +13,11 @@ from callgauge import InputError
 from callgauge.benchmarks.agentbench.mind2web.ranks import read_ranks
 from callgauge.benchmarks.agentbench.mind2web.steps import RANKS, Step
 from callgauge.benchmarks.agentbench.mind2web.suites import SUITES
-from callgauge.core.suite import Options, Task
+from callgauge.core.suite import Task
 from tests.support import cli
 from tests.support.playing import OVERFLOW, Actor, embedded_episode, play
 
-SUITE = SUITES[0].with_options(Options("builtin"))
+SUITE = SUITES[0].configure(options={"prompts": "builtin"})
 NODES = [str(number) for number in range(12)]
 HTML = "<html>{}</html>".format(
     " ".join(f'<a backend_node_id="{n}"> <text>link{n}.</text> </a>' for n in NODES)
@@ -57,7 +57,7 @@ def write_data(folder, errands, files=1, order=NODES):
 
 
 def tasks_in(folder, suite=SUITE):
-    return suite.with_options(Options(data=str(folder))).tasks("prompt")
+    return suite.configure(options={"data": str(folder)}).tasks("prompt")
 
 
 def choosing(*links, then="Action: TYPE\nValue: York New"):
@@ -143,7 +143,7 @@ def test_gold_passes_all_but_the_defects_which_come_from_the_data(tmp_path, capl
 
 
 def test_official_prompts_ask_in_the_words_of_their_examples(mirror, sample):
-    official = SUITE.with_options(Options("official"))
+    official = SUITE.configure(options={"prompts": "official"})
     agent = Actor([])
     step = replace(STEP, html=sample["cleaned_html"], goal=sample["confirmed_task"])
     step = replace(step, right=("136",), wrong=("589",))

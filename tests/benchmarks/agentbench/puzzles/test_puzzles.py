@@ -6,11 +6,11 @@ import callgauge
 from callgauge.benchmarks.agentbench.puzzles import environment, texts
 from callgauge.benchmarks.agentbench.puzzles.puzzle import Puzzle, is_off_topic
 from callgauge.benchmarks.agentbench.puzzles.suites import SUITES
-from callgauge.core.suite import Options, Task
+from callgauge.core.suite import Task
 from tests.support import cli
 from tests.support.playing import OVERFLOW, Actor, embedded_episode, play
 
-SUITE = SUITES[0].with_options(Options("builtin"))
+SUITE = SUITES[0].configure(options={"prompts": "builtin"})
 PUZZLE = Puzzle(
     story="A {man} thanks the barman who aims a gun at him.",
     truth="The fright cured his hiccups.",

@@ -8,7 +8,6 @@ import callgauge
 from callgauge import InputError
 from callgauge.benchmarks import find_suite, find_suites
 from callgauge.benchmarks.agentbench.webshop import files, nouns, prompts
-from callgauge.core.suite import Options
 from callgauge.sources import fetch
 from tests.support import write_lines
 from tests.support.server import completion
@@ -105,7 +104,7 @@ def test_the_full_shop_runs_from_a_folder_and_is_indexed_once(folder):
     names = ["agentbench/webshop", "agentbench/webshop_dev"]
     run = callgauge.run(names, "baseline/silent", data=str(folder), limit=2, mode="prompt")
     assert [(run.scores[name].score, run.scores[name].scored) for name in names] == [(0, 2)] * 2
-    test, dev = (one.with_options(Options(data=str(folder))) for one in find_suites(names))
+    test, dev = (one.configure(options={"data": str(folder)}) for one in find_suites(names))
     ids = [task.id for one in (test, pickle.loads(pickle.dumps(dev))) for task in one.tasks("fc")]
     assert ids == [str(number) for number in range(280)]
     assert "not the official ones" in test.caveats("fc")[-1]

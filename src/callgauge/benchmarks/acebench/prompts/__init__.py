@@ -58,7 +58,7 @@ _CONSTANTS = {
 
 
 @functools.cache
-def origin_for(wanted: Origin | None) -> Origin:
+def origin_for(wanted: str | None) -> Origin:
     files = (file for language in LANGUAGES for file in _files(language).values())
     sources = tuple(upstream.source(file, 60 if wanted else PATIENCE) for file in files)
     return choose(wanted, "ACEBench", sources, past_mirror=True)

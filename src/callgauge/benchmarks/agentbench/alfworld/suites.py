@@ -1,7 +1,6 @@
 """The test and development splits as suites."""
 
 from collections.abc import Mapping, Sequence
-from typing import Self
 
 from callgauge.benchmarks.agentbench.alfworld import gold, prompts, tasks
 from callgauge.benchmarks.agentbench.alfworld.environment import Household
@@ -29,15 +28,11 @@ class HouseholdSuite(AgentBenchSuite[Game]):
     def __init__(self, name: str, about: str, lists: Mapping[Mode, Source]) -> None:
         super().__init__(name, about, _SIZES[lists["fc"]])
         self._lists = lists
-        self._choose(lists["fc"])
+        self.configured()
 
-    def _choose(self, listing: Source) -> None:
-        self._list, self.size, self.defects = listing, _SIZES[listing], _DEFECTS.get(listing, {})
-
-    def in_mode(self, mode: Mode) -> Self:
-        suite = super().in_mode(mode)
-        suite._choose(self._lists[mode])
-        return suite
+    def configured(self) -> None:
+        self._list = self._lists[self.mode or "fc"]
+        self.size, self.defects = _SIZES[self._list], _DEFECTS.get(self._list, {})
 
     def lacks(self) -> str | None:
         modules = ("alfworld", "textworld", "fast_downward", "nltk")

@@ -4,7 +4,6 @@ import json
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
 
 from callgauge.benchmarks.agentbench.db import tasks
 from callgauge.benchmarks.agentbench.db.environment import Querying
@@ -54,11 +53,9 @@ class DatabaseSuite(AgentBenchSuite[Problem]):
         super().__init__(name, about, size)
         self.defects = {"5": _NO_TABLE} if self.is_dev else {"225": _WRONG_DIGEST}
 
-    def in_mode(self, mode: Mode) -> Self:
-        suite = super().in_mode(mode)
-        if self.is_dev and mode == "prompt":  # There, a lucky guess passes without a table.
-            suite.defects = {}
-        return suite
+    def configured(self) -> None:
+        if self.is_dev and self.mode == "prompt":  # There, a lucky guess passes without a table.
+            self.defects = {}
 
     def lacks(self) -> str | None:
         try:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
 
 import msgspec
 
@@ -14,7 +13,7 @@ from callgauge.core.chat import Message, Mode
 from callgauge.core.environment import Context, Environment
 from callgauge.core.errors import InputError
 from callgauge.core.extras import missing_extra
-from callgauge.core.suite import Script, Task, content_hash
+from callgauge.core.suite import Option, Script, Task, content_hash
 
 _NO_DATA = (
     "It needs Mind2Web's test data, several GB. Run: hf download osunlp/Mind2Web test.zip "
@@ -32,6 +31,10 @@ class Mind2WebSuite(AgentBenchSuite[Step]):
     prompts = PROMPTS
     caveat = _OWN_SAMPLE
     floor = 0.0
+    takes = (
+        *AgentBenchSuite.takes,
+        Option("data", "Your copy of Mind2Web", is_path=True, in_fingerprint=False),
+    )
 
     def __init__(self, name: str, about: str, start: int, size: int) -> None:
         super().__init__(name, about, size)
@@ -41,12 +44,10 @@ class Mind2WebSuite(AgentBenchSuite[Step]):
         needs = (None if self._files() else _NO_DATA, missing_extra("agentbench", "lxml"))
         return " ".join(filter(None, needs)) or None
 
-    def in_mode(self, mode: Mode) -> Self:
-        suite = super().in_mode(mode)
-        if not self.lacks():
-            suite.size = len(self._steps())
-            suite.defects = {step.id: why for step in self._steps() if (why := _defect(step))}
-        return suite
+    def configured(self) -> None:
+        if self.mode and not self.lacks():
+            self.size = len(self._steps())
+            self.defects = {step.id: why for step in self._steps() if (why := _defect(step))}
 
     def tasks(self, mode: Mode) -> Sequence[Task[Step]]:
         return [
@@ -69,12 +70,12 @@ class Mind2WebSuite(AgentBenchSuite[Step]):
         return Script([Message("assistant", text) for text in gold_replies(task.data)])
 
     def _files(self) -> list[Path]:
-        return steps.find_files(Path(self.options.data)) if self.options.data else []
+        return steps.find_files(Path(data)) if (data := self.option("data")) else []
 
     def _steps(self) -> list[Step]:
         self.check_machine()
         if not (chosen := steps.load(self._files())[self._part]):
-            raise InputError(f"{self.options.data} holds too few steps for {self.name}.")
+            raise InputError(f"{self.option('data')} holds too few steps for {self.name}.")
         return chosen
 
 

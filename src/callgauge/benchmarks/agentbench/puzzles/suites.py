@@ -1,8 +1,6 @@
 """The puzzles of the test and development splits."""
 
-import copy
 from collections.abc import Sequence
-from typing import Self
 
 import msgspec
 
@@ -11,7 +9,7 @@ from callgauge.benchmarks.agentbench.puzzles.environment import Inquiry
 from callgauge.benchmarks.agentbench.puzzles.puzzle import Puzzle
 from callgauge.benchmarks.agentbench.puzzles.texts import PROMPTS
 from callgauge.benchmarks.agentbench.suite import AgentBenchSuite
-from callgauge.core.chat import Message, Mode, Role
+from callgauge.core.chat import Message, Mode
 from callgauge.core.environment import Context, Environment
 from callgauge.core.extras import missing_extra
 from callgauge.core.suite import Script, Task, content_hash
@@ -28,7 +26,6 @@ class PuzzleSuite(AgentBenchSuite[Puzzle]):
     uses = ("user",)
     prompts = PROMPTS
     caveat = _OTHER_HOST
-    _has_host = True
 
     def __init__(self, name: str, about: str, size: int, file: str) -> None:
         super().__init__(name, about, size)
@@ -37,13 +34,11 @@ class PuzzleSuite(AgentBenchSuite[Puzzle]):
             self.defects = {"27": "its 5 blank lines count as key points, which nobody can find"}
             self.partial_credit = {"27": 6 / 11}
 
-    def without(self, role: Role) -> Self:
-        suite = copy.copy(self)
-        suite._has_host = False
-        return suite
-
     def lacks(self) -> str | None:
-        needs = (None if self._has_host else _NO_HOST, missing_extra("agentbench", "openpyxl"))
+        needs = (
+            _NO_HOST if self.run_setup.absent else None,
+            missing_extra("agentbench", "openpyxl"),
+        )
         return " ".join(filter(None, needs)) or None
 
     def tasks(self, mode: Mode) -> Sequence[Task[Puzzle]]:

@@ -15,7 +15,7 @@ from callgauge.core.chat import Message, Mode
 from callgauge.core.environment import Context, Environment
 from callgauge.core.errors import InputError
 from callgauge.core.extras import missing_extra
-from callgauge.core.suite import Script, Task, content_hash
+from callgauge.core.suite import Option, Script, Task, content_hash
 from callgauge.sources import mirror_folder
 
 if TYPE_CHECKING:  # It imports the extra's packages.
@@ -72,6 +72,10 @@ class ShopSuite(AgentBenchSuite[Goal]):
 
 class FullShop(ShopSuite):
     has_gold = False
+    takes = (
+        *AgentBenchSuite.takes,
+        Option("data", "Your copy of WebShop", is_path=True, in_fingerprint=False),
+    )
 
     def __init__(self, name: str, about: str, ids: range) -> None:
         super().__init__(name, about, len(ids))
@@ -85,7 +89,7 @@ class FullShop(ShopSuite):
         return [*super().caveats(mode), *([] if is_official else [_OTHER_FILES])]
 
     def _folder(self) -> Path | None:
-        data, mirror = self.options.data, mirror_folder()
+        data, mirror = self.option("data"), mirror_folder()
         places = [data and Path(data), mirror and mirror / files.HUB_DATA_SET]
         whole = (p for p in places if p and all((p / name).is_file() for name in files.OFFICIAL))
         return next(whole, None)

@@ -7,8 +7,9 @@ from callgauge.benchmarks.bfcl.agentic.tasks import Problem
 from callgauge.benchmarks.bfcl.suite import BfclSuite
 from callgauge.core.chat import Message, Mode
 from callgauge.core.environment import Context, Environment
+from callgauge.core.errors import InputError
 from callgauge.core.extras import missing_extra
-from callgauge.core.suite import Script, Task
+from callgauge.core.suite import Option, Script, Task
 from callgauge.models import access
 
 SERPAPI = "serpapi"
@@ -65,13 +66,27 @@ class MemorySuite(AgenticSuite):
         return Remembering(task.data, memory, self.asking(context.mode))
 
 
+def _check_search(backend: str) -> None:
+    try:
+        if backend != SERPAPI:
+            access.check_url(backend)
+    except InputError:
+        raise InputError(
+            "--search takes `serpapi`, or the http(s) address of a SearXNG server, such as "
+            "http://localhost:8888. It is stored with the run, so it can hold no password or key."
+        ) from None
+
+
 class WebSearchSuite(AgenticSuite):
     family = "web_search"
     size = 100
+    takes = (
+        Option("search", "`serpapi`, or a SearXNG URL", check=_check_search, in_fingerprint=False),
+    )
 
     @property
     def backend(self) -> str | None:
-        return self.options.search
+        return (backend := self.option("search")) and backend.rstrip("/")
 
     def lacks(self) -> str | None:
         if not self.backend:
