@@ -19,6 +19,7 @@ from .core.chat import Reply as Reply
 from .core.chat import Request as Request
 from .core.chat import Tool as Tool
 from .core.chat import ToolCall as ToolCall
+from .core.check import Check as Check
 from .core.environment import Context as Context
 from .core.environment import End as End
 from .core.environment import Environment as Environment
@@ -31,6 +32,7 @@ from .core.suite import Script as Script
 from .core.suite import Suite as Suite
 from .core.suite import Task as Task
 from .core.suite import content_hash as content_hash
+from .core.verdict import Excuse as Excuse
 from .core.verdict import Kind as Kind
 from .core.verdict import Mistake as Mistake
 from .core.verdict import Verdict as Verdict

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from typing import Literal, get_args
+from typing import get_args
 
 from msgspec import Struct
 
@@ -10,9 +10,8 @@ from callgauge.core.chat import Failure
 from callgauge.core.episode import Episode
 from callgauge.core.run import Header
 from callgauge.core.text import count, shorten
+from callgauge.core.verdict import Party
 from callgauge.models.providers import is_function, is_remote
-
-Party = Literal["model", "agent", "server", "user", "judge", "benchmark"]
 
 
 class Blame(Struct, frozen=True):
@@ -41,17 +40,11 @@ _CAUSES: dict[str, tuple[Party, str]] = {
     "content_filter": ("server", "The provider's filter blocked it. Try another provider."),
     "agent_error": ("server", "The request failed, so there is no score. Resume the run."),
     "user_error": ("user", "The simulated user gave no answer. Resume, or try another model."),
-    "hasty_stop": ("user", "It agreed and hung up in one message. Try another --user-model."),
     "judge_error": ("judge", "The judge gave no answer. Resume, or try another model."),
     "environment_error": (
         "benchmark",
         "It failed, or a service that it needs did. Resume the run.",
     ),
-    "refused_call": (
-        "benchmark",
-        "A tool refused a call that the task expects. Try the suite with `callgauge check`.",
-    ),
-    "volatile": ("benchmark", "Its truth follows the machine's load, and may have moved."),
     "defect": ("benchmark", "The task is defective, and no reply can pass it."),
     "disputed": ("benchmark", "Its answer is publicly disputed. `show --task` gives the source."),
     "checker": ("benchmark", "Its check rejects a right reply. The strict score counts it."),
@@ -76,6 +69,8 @@ class BlameCounter:
     def __init__(self, header: Header) -> None:
         self._defects = {plan.name: plan.defects for plan in header.suites}
         self._disputes = {plan.name: plan.disputes for plan in header.suites}
+        excuses = (one for plan in header.suites for one in plan.excuses.items())
+        self._causes = _CAUSES | {n: (e.party, e.cure) for n, e in excuses if n not in _CAUSES}
         agent = header.settings.models["agent"].name
         self._is_code, self._is_served = is_function(agent), is_remote(agent)
         self._counts: Counter[str] = Counter()
@@ -103,7 +98,7 @@ class BlameCounter:
             return "checker"
         if episode.ending == "model_failure":
             return episode.ending_detail
-        if episode.verdict and episode.verdict.excuse in _CAUSES:
+        if episode.verdict and episode.verdict.excuse in self._causes:
             return episode.verdict.excuse
         mistake = episode.verdict.mistake if episode.verdict else None
         wrong = "disputed" if episode.task in self._disputes[episode.suite] else "wrong"
@@ -113,11 +108,12 @@ class BlameCounter:
         return "agent_empty" if self._is_code and cause == "empty" else cause
 
     def findings(self) -> list[Blame]:
-        return [
+        found = (
             Blame(party, cause, self._counts[cause], cure)
-            for cause, (party, cure) in _CAUSES.items()
+            for cause, (party, cure) in self._causes.items()
             if self._counts[cause]
-        ]
+        )
+        return sorted(found, key=lambda one: get_args(Party).index(one.party))
 
     def warnings(self) -> Iterator[str]:
         """Why the scores may say more of the server than of the model."""

@@ -116,8 +116,8 @@ def compare_sides(
     paired = _paired(pairs)
     overall = _change(pairs, _anytime(pairs, order) if is_sequential else paired.interval())
     suites = _by_name(pairs, lambda one: [one.cluster[0]])
-    files = dict(candidate.header.settings.options.files)
-    tags = _by_name([one for one in pairs if one.cluster[0] in files], _tags)
+    tagged = {plan.name for plan in candidate.header.suites if plan.reports_tags}
+    tags = _by_name([one for one in pairs if one.cluster[0] in tagged], _tags)
     old, new = _spending([p.baseline for p in pairs]), _spending([p.candidate for p in pairs])
     plans = [plan for side in sides for plan in side.header.suites if plan.name in suites]
     gate = "unpaired" if edits else _gate(overall, tolerance)
@@ -186,8 +186,8 @@ def _template(agent: ModelSpec) -> str:
 
 def _edits(baseline: Side, candidate: Side) -> Iterator[str]:
     """A sentence for each user's suite that has changed too much for the rest to stand for it."""
-    files = (*baseline.header.settings.options.files, *candidate.header.settings.options.files)
-    for suite in dict(files):
+    plans = (*baseline.header.suites, *candidate.header.suites)
+    for suite in dict.fromkeys(plan.name for plan in plans if plan.is_editable):
         edited, shared = changed(baseline.episodes, candidate.episodes, suite)
         if edited > _MOST_CHANGED * shared:
             yield (

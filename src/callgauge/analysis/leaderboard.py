@@ -169,7 +169,7 @@ def _figures(entrant: Entrant, by_benchmark: bool) -> Iterator[_Figure]:
         yield mean(capability, "capability", f"the {capability} suites", testing)
     for name in names:
         yield _Figure(name, "suite", "One suite", scores[name], [name])
-    for name in dict(header.settings.options.files).keys() & set(names):
+    for name in (plan.name for plan in plans if plan.reports_tags):
         for tag, one in scores[name].by_tag.items():
             score = replace(scores[name], score=one.score, low=one.low, high=one.high)
             about = f"The tasks of {name} that have this tag"

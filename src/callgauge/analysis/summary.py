@@ -57,6 +57,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     created: str
     episodes: Counts
     scores: dict[str, Score]
+    tagged: tuple[str, ...] = ()
+    """The suites whose tags each have a figure of their own."""
     failures: list[Finding]
     """By kind of mistake, the commonest first."""
     errors: list[Finding]
@@ -151,6 +153,7 @@ def summarise(run: str, header: Header, episodes: Iterable[Episode]) -> Summary:
         created=header.created,
         episodes=counts,
         scores=scores,
+        tagged=tuple(plan.name for plan in header.suites if plan.reports_tags),
         failures=failures.commonest(),
         errors=errors.commonest(),
         blame=blame.findings(),

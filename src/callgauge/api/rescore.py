@@ -119,7 +119,7 @@ class _Rescoring:
         self.kept: dict[str, list[str]] = defaultdict(list)
 
     def _open(self, plan: SuitePlan) -> None:
-        if plan.name not in dict(self._stored.settings.options.files):
+        if not plan.is_editable:
             (self._suites[plan.name],) = stored_suites(self._stored) or [
                 stored_suite(self._stored, plan)
             ]
@@ -175,7 +175,7 @@ class _Rescoring:
             return _TASK_CHANGED
         job = Job(suite, task, old.trial, old.mode)
         new = await chains.play(job)
-        if not _is_answered(new, old, may_end_sooner=bool(suite.user_file)):
+        if not _is_answered(new, old, may_end_sooner=suite.is_editable):
             return _DIVERGED
         if not self._judge and task.hash != old.task_hash and not _is_judged_alike(new, old):
             return _TASK_CHANGED
@@ -196,7 +196,7 @@ class _Rescoring:
 
     def _may_be_mended(self, suite: Suite[Any], old: Episode) -> bool:
         """Users mend their expectations. But a simulated user's stored words fit only its task."""
-        return bool(suite.user_file) and ("user", 0) not in self._journals.get(old.key, {})
+        return suite.is_editable and ("user", 0) not in self._journals.get(old.key, {})
 
     def header(self) -> Header:
         suites = tuple(map(self._plan, self._stored.suites))
@@ -216,7 +216,7 @@ class _Rescoring:
             return replace(old, fingerprint=old.fingerprint | {"rescored": "in part"})
         plan = (
             replace(old, caveats=now.caveats, floor=now.floor)
-            if is_rejudged or suite.user_file
+            if is_rejudged or suite.is_editable
             else old
         )
         return replace(plan, fingerprint=now.fingerprint)

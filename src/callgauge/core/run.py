@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from callgauge.core.chat import Mode, Role
 from callgauge.core.jsontext import Json
 from callgauge.core.suite import Group
+from callgauge.core.verdict import Excuse
 
 ErrorPolicy = Literal["zero", "skip"]
 """How a run is closed when some requests keep failing: those episodes score 0, or are left out."""
@@ -136,9 +137,12 @@ class SuitePlan(Struct, frozen=True, omit_defaults=True):
     """The known defective tasks among those that the run plays."""
     disputes: dict[str, str] = {}
     """Likewise, those whose answers are disputed."""
+    excuses: dict[str, Excuse] = {}
     caveats: tuple[str, ...] = ()
     capability: str = ""
     by_cluster: bool = False
+    is_editable: bool = False
+    reports_tags: bool = False
     floor: float | None = None
     ceiling: float | None = None
     """What the gold policy scores on the tasks that the run plays, if known."""

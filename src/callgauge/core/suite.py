@@ -4,14 +4,16 @@ import copy
 import functools
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Generic, Self, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from callgauge.core.chat import Message, Mode, Request, Role
+from callgauge.core.check import Check
 from callgauge.core.environment import Context, Environment
+from callgauge.core.verdict import Excuse
 
 Data = TypeVar("Data")
 
@@ -110,8 +112,17 @@ class Suite(ABC, Generic[Data]):
     """How many of its episodes one process may have open, if each holds something scarce."""
     by_name_only: bool = False
     """Whether the benchmark's name leaves it out, as it does a development split."""
+    max_open_is_total: bool = False
+    """Whether that holds for all workers together, since they share what is scarce."""
     user_file: str | None = None
     """The absolute path of the user's file that it was read from, if it was."""
+    is_editable: bool = False
+    """Whether its users mend its expectations and tags between runs."""
+    reports_tags: bool = False
+    """Whether each tag gets a figure of its own in comparisons and on the leaderboard."""
+    waits_for_all_calls: bool = False
+    """Whether it plays a turn to its end. If not, it may score an agent's first reply."""
+    excuses: Mapping[str, Excuse] = {}
     defects: Mapping[str, str] = {}
     """The tasks that no reply can pass, and why."""
     disputes: Mapping[str, str] = {}
@@ -225,3 +236,5 @@ class Benchmark(Struct, frozen=True):
     groups: Sequence[Group] = ()
     """A group with the benchmark's own name is its overall score."""
     published: Sequence[Published] = ()
+    examine: Callable[[], Iterable[Check]] = tuple
+    """What `callgauge doctor` should say of this machine, beyond what the suites lack."""

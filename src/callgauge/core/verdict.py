@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from enum import StrEnum
+from typing import Literal
 
 from msgspec import Struct
 
@@ -19,6 +20,23 @@ class Kind(StrEnum):
     WRONG_STATE = "wrong_state"
     WRONG_ANSWER = "wrong_answer"
     LIMIT = "limit"
+
+
+Party = Literal["model", "agent", "server", "user", "judge", "benchmark"]
+
+
+class Excuse(Struct, frozen=True):
+    """A cause of failure that a suite can recognise, and that may not be the model's."""
+
+    party: Party
+    cure: str
+    """What happened, and what to do about it."""
+
+
+HASTY_STOP = {
+    "hasty_stop": Excuse("user", "It agreed and hung up in one message. Try another --user-model.")
+}
+"""For any suite whose simulated user can end the conversation."""
 
 
 class Mistake(Struct, frozen=True):
@@ -81,7 +99,7 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     """Set where the task has reference calls."""
     judgements: tuple[Judgement, ...] = ()
     excuse: str = ""
-    """A cause, by its name in blame, for which the failure may not be the agent's."""
+    """The name of one of the suite's `excuses`, if that explains the failure."""
     finish: str = ""
     """The benchmark's official word for how the episode ended. Reports count each one."""
 

@@ -156,14 +156,14 @@ def _breakdowns(summary: Summary) -> Iterator[RenderableType]:
         listed = ", ".join(f"{reason} {number:,}" for reason, number in reasons.items())
         yield plain(f"{name}, finish reasons: {listed}.")
     for name, score in summary.scores.items():
-        is_users = name in dict(summary.settings.options.files)
-        if len(score.by_tag) > 1 or (is_users and score.by_tag):
+        is_tagged = name in summary.tagged
+        if len(score.by_tag) > 1 or (is_tagged and score.by_tag):
             tags = table(name, ">Score", ">95% interval", ">Scored")
             for tag, one in score.by_tag.items():
                 interval = f"{percent(one.low)} - {percent(one.high):>6}"
                 tags.add_row(plain(tag), percent(one.score), interval, f"{one.scored:,}")
             yield from ("", tags)
-        if len(score.tags) > 2 and not is_users:
+        if len(score.tags) > 2 and not is_tagged:
             means = [100 * mean for mean in score.tags.values()]
             spread, deviation = max(means) - min(means), statistics.stdev(means)
             yield plain(f"Range {spread:.1f} points, standard deviation {deviation:.1f} points.")

@@ -48,8 +48,7 @@ class RunModels:
             for role, spec in self._specs.items()
         }
         if self._session:
-            # A user's file waits for all of a turn's calls. A benchmark may score the first reply.
-            models["agent"] = self._session(may_be_cut=not job.suite.user_file)
+            models["agent"] = self._session(may_be_cut=not job.suite.waits_for_all_calls)
         return models
 
     def release(self, models: Mapping[Role, Model]) -> bool:

@@ -204,9 +204,12 @@ def describe_suite(jobs: list[Job], settings: Settings) -> SuitePlan:
         fingerprint=fingerprint(suite) | suite.fingerprint() | roles,
         defects=defects,
         disputes={name: why for name, why in suite.disputes.items() if name in tasks},
+        excuses=dict(suite.excuses),
         caveats=tuple(dict.fromkeys(text for mode in modes for text in suite.caveats(mode))),
         capability=suite.capability,
         by_cluster=suite.by_cluster,
+        is_editable=suite.is_editable,
+        reports_tags=suite.reports_tags,
         floor=suite.floor,
         ceiling=ceiling if suite.has_gold else None,
     )

@@ -62,7 +62,7 @@ def _as_begun(settings: Settings, stored: Header) -> Settings:
 
 def retagged(reader: RunReader, plan: Plan) -> list[Episode]:
     """The stored episodes whose tags a user has changed since, with today's."""
-    tags = {job.key[:2]: job.task.tags for job in plan.first_trial if job.suite.user_file}
+    tags = {job.key[:2]: job.task.tags for job in plan.first_trial if job.suite.is_editable}
     return [
         replace(one, tags=now)
         for one in (reader.transcribed() if tags else ())
@@ -78,7 +78,7 @@ def _check_unchanged(name: str, stored: Header, asked: Header, url_may_change: b
         now = {key: value for key, value in now.items() if not key.endswith("base-url")}
     if not (changes := _changes(before, now)):
         changes = _changes(dict(_fingerprints(stored)), dict(_fingerprints(asked)))
-        changed = "suite" if stored.settings.options.files else "benchmark"
+        changed = "suite" if any(plan.is_editable for plan in stored.suites) else "benchmark"
         cure = f"The {changed} has changed since. Start a run under another --name."
     elif all("base-url" in change for change in changes):
         cure = f"If the same server has moved, say so: callgauge resume {name} --base-url URL"

@@ -13,6 +13,7 @@ from callgauge.core.errors import InputError
 from callgauge.core.journal import Slot
 from callgauge.core.run import Header
 from callgauge.store import schema
+from callgauge.store.upgrade import upgraded
 
 _EPISODE = msgspec.json.Decoder(Episode)
 _TRANSCRIPT = msgspec.json.Decoder(Transcript)
@@ -31,7 +32,7 @@ class RunReader:
             if not schema.holds_a_run(db, self.path):
                 return None
             (text,) = db.execute("SELECT header FROM run").fetchone() or ("",)
-            return msgspec.json.decode(text, type=Header)
+            return upgraded(msgspec.json.decode(text, type=Header))
 
     def header(self) -> Header:
         if header := self.find_header():

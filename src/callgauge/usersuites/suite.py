@@ -8,6 +8,7 @@ from callgauge.core.environment import Context, Environment
 from callgauge.core.errors import InputError
 from callgauge.core.jsontext import Json
 from callgauge.core.suite import Script, Suite, Task, content_hash
+from callgauge.core.verdict import HASTY_STOP, Excuse
 from callgauge.system.sync import drive
 from callgauge.usersuites import gold
 from callgauge.usersuites.environment import Dialogue
@@ -19,10 +20,15 @@ SCORER = "1"
 """Raise this with any change that can alter a request or a verdict."""
 
 
+_REFUSED = "A tool refused a call that the task expects. Try the suite with `callgauge check`."
+
+
 class UserSuite(Suite[Problem]):
     """It holds all of its tasks, so a copy in another process plays the same ones."""
 
     max_replies = 1_000_000  # The environment has the limit that the file states.
+    is_editable = reports_tags = waits_for_all_calls = max_open_is_total = True
+    excuses = HASTY_STOP | {"refused_call": Excuse("benchmark", _REFUSED)}
 
     def __init__(self, file: SuiteFile, tasks: Sequence[Task[Problem]]) -> None:
         self.name, self.about, self.size = file.name, file.about, len(tasks)

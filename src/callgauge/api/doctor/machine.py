@@ -26,36 +26,12 @@ def examine() -> Iterator[Check]:
     yield _folder("cache folder", cache_folder(), "CALLGAUGE_CACHE")
     yield _config()
     yield _keys()
-    for benchmark in all_benchmarks():
+    for benchmark in (benchmarks := list(all_benchmarks())):
         yield from _benchmark(benchmark)
     yield from _extras()
-    yield _sandbox()
-    yield _database()
+    for benchmark in benchmarks:
+        yield from benchmark.examine()
     yield Check("SQLite", "ok", f"Version {sqlite3.sqlite_version}.")
-
-
-def _sandbox() -> Check:
-    from callgauge.benchmarks.agentbench.shell.image import IMAGE
-    from callgauge.sandbox.shell import find_backend
-
-    try:
-        backend = find_backend(IMAGE, variable("CALLGAUGE_SANDBOX"))
-    except InputError as error:
-        return Check("sandbox", "absent", str(error))
-    return Check("sandbox", "ok", f"{backend.name} works. Its system takes {IMAGE.size}.")
-
-
-def _database() -> Check:
-    from callgauge.sandbox.sql import INSTALL, SQLite, find_engine
-
-    named = variable("CALLGAUGE_DATABASE")
-    try:
-        version = (engine := find_engine(named)).version()
-    except InputError as error:  # An old server that just lies on PATH is nobody's mistake.
-        return Check("database", "failed" if named else "absent", str(error))
-    if isinstance(engine, SQLite):
-        return Check("database", "absent", f"SQLite stands in. For a server, run: {INSTALL}")
-    return Check("database", "ok", f"{version}.")
 
 
 def _folder(name: str, folder: Path, setting: str) -> Check:

@@ -6,6 +6,7 @@ from callgauge.benchmarks.agentbench.alfworld import suites as alfworld
 from callgauge.benchmarks.agentbench.card_game import suites as card_game
 from callgauge.benchmarks.agentbench.db import suites as db
 from callgauge.benchmarks.agentbench.kg import suites as kg
+from callgauge.benchmarks.agentbench.machine import examine
 from callgauge.benchmarks.agentbench.mind2web import suites as mind2web
 from callgauge.benchmarks.agentbench.puzzles import suites as puzzles
 from callgauge.benchmarks.agentbench.shell import suites as shell
@@ -50,6 +51,7 @@ BENCHMARK = Benchmark(
     "AgentBench: a shell, SQL, a knowledge graph, a house, a shop, games and web pages",
     suites=[suite for part in _PARTS for suite in part.SUITES],
     groups=[FC, PAPER],
+    examine=examine,
     published=[
         Published(model, {FC.name: score}, "AgentBench's leaderboard, function calling")
         for model, score in (("AgentRL 32B", 0.704), ("Claude Sonnet 4", 0.574))

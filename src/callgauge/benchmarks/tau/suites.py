@@ -25,6 +25,7 @@ from callgauge.core.suite import (
     Task,
     content_hash,
 )
+from callgauge.core.verdict import HASTY_STOP
 from callgauge.sources import taubench
 from callgauge.sources.taubench import Domain, Problem
 
@@ -50,6 +51,7 @@ class DomainSuite(Suite[Problem]):
     needs = ("user",)
     capability = "agentic"
     has_gold = True
+    excuses = HASTY_STOP
     takes = (WHICH_PROMPTS, Option("split", "Which tasks", ("base", "train", "test"), "base"))
 
     def __init__(self, domain: Domain, size: int, about: str, uses: tuple[Role, ...] = ()) -> None:

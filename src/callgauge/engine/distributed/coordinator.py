@@ -50,8 +50,7 @@ class Cluster:
         self, job: Job, models: Mapping[Role, Model], journal: Journal
     ) -> Episode | None:
         """Like `loop.play`, on the worker that has the least to do. None if that one is lost."""
-        # A user's `parallel` holds for all workers together, since they may share one server.
-        async with await loop.place(job.suite) if job.suite.user_file else nullcontext():
+        async with await loop.place(job.suite) if job.suite.max_open_is_total else nullcontext():
             return await self._hand_out(job, models, journal)
 
     async def _hand_out(

@@ -13,6 +13,7 @@ from callgauge.core.chat import Mode
 from callgauge.core.environment import Context, Environment
 from callgauge.core.errors import InputError
 from callgauge.core.suite import Script, Task, content_hash
+from callgauge.core.verdict import Excuse
 from callgauge.models.access import variable
 from callgauge.sandbox.shell import Backend, Limits, find_backend
 
@@ -23,12 +24,18 @@ _DEV_DEFECTS = {
 }
 
 
+_EXCUSES = {
+    "volatile": Excuse("benchmark", "Its truth follows the machine's load, and may have moved.")
+}
+
+
 class ShellSuite(AgentBenchSuite[Problem]):
     prompts = PROMPTS
     tool_file = PINS["fc/configs/tasks/os.yaml"]
     floor = 0.0
     replayable = False  # Many tasks draw their files at random.
     max_open = 16
+    excuses = _EXCUSES
 
     def __init__(self, name: str, about: str, size: int) -> None:
         super().__init__(name, about, size)
