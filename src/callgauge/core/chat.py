@@ -116,6 +116,8 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     """The model that the server says it used."""
     finish: str = ""
     """The server's own word for why the reply ended."""
+    asked: str = ""
+    """A digest of the request, in a journal. Releases before 0.3 kept none."""
 
 
 class Model(Protocol):

@@ -11,6 +11,8 @@ T = TypeVar("T")
 
 Slot = tuple[str, int]
 """A channel, such as a role's name, and a position in it."""
+FORGOTTEN = b""
+"""Given to `keep` in place of a value that must go."""
 
 
 class Journal:
@@ -28,25 +30,44 @@ class Journal:
     ) -> None:
         """With `open_channels`, only those may produce new values, so that nothing is spent."""
         self._open_channels = open_channels
-        self.past = past or {}
+        self.past = dict(past or {})
         self._keep = keep
         self._next: dict[str, int] = {}
 
-    async def once(self, channel: str, kind: type[T], produce: Callable[[], Awaitable[T]]) -> T:
-        """The channel's next value: the one that was kept, or else a new one from `produce`."""
+    async def once(
+        self,
+        channel: str,
+        kind: type[T],
+        produce: Callable[[], Awaitable[T]],
+        fits: Callable[[T], bool] = lambda kept: True,
+    ) -> T:
+        """The channel's next value: the kept one if that `fits`, or else one from `produce`."""
         # The position is taken before the first wait, so that concurrent calls keep their order.
         position = self._next.get(channel, 0)
         self._next[channel] = position + 1
-        if (kept := self.past.get((channel, position))) is not None:
-            return msgspec.json.decode(kept, type=kind)
-        if self._open_channels is not None and channel not in self._open_channels:
+        kept = self.past.get((channel, position))
+        if kept is not None and fits(value := msgspec.json.decode(kept, type=kind)):
+            return value
+        if not self._is_open(channel):
             raise RequestError(f"The journal holds no further value of {channel}.")
+        if kept is not None:
+            self._forget_from((channel, position))
         value = await produce()
         if self._keep:
             self._keep((channel, position), msgspec.json.encode(value))
         return value
 
+    def _is_open(self, channel: str) -> bool:
+        return self._open_channels is None or channel in self._open_channels
+
+    def _forget_from(self, first: Slot) -> None:
+        """The episode takes another path from here, so nothing that lay ahead belongs to it."""
+        for slot in list(self.past):
+            if self._is_open(slot[0]) and (slot == first or slot[1] >= self._next.get(slot[0], 0)):
+                del self.past[slot]
+                self.store(slot, FORGOTTEN)
+
     def store(self, slot: Slot, value: bytes) -> None:
-        """Keep a value that this journal's twin in another process has produced."""
+        """Pass a value on to `keep`, such as one from this journal's twin in another process."""
         if self._keep:
             self._keep(slot, value)

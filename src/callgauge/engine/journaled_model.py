@@ -1,14 +1,16 @@
 """A model in its role for one episode."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+import msgspec
 from msgspec.structs import replace
 
 from callgauge.core.chat import Model, Reply, Request, Role, Usage
 from callgauge.core.episode import Fault
 from callgauge.core.errors import FatalRequestError, RequestError
 from callgauge.core.journal import Journal
+from callgauge.core.suite import content_hash
 from callgauge.core.text import brief
 
 T = TypeVar("T")
@@ -35,19 +37,26 @@ class JournaledModel:
         self.conversation = ""
 
     async def complete(self, request: Request) -> Reply:
-        reply = await self._journal.once(self._role, Reply, lambda: self._ask(request))
-        self.usage += reply.usage
-        return reply
+        return await self._once(request, lambda: self._ask(request))
 
     async def insist(self, request: Request, read: Callable[[str], T | None], wanted: str) -> T:
         # All tries share one place in the journal, so concurrent requests keep their order.
-        reply = await self._journal.once(
-            self._role, Reply, lambda: self._ask_until(request, read, wanted)
-        )
-        self.usage += reply.usage
+        reply = await self._once(request, lambda: self._ask_until(request, read, wanted))
         if (value := read(reply.message.content)) is None:
             raise Unanswered(Fault(self._role, f"The stored reply is not {wanted}."))
         return value
+
+    async def _once(self, request: Request, ask: Callable[[], Awaitable[Reply]]) -> Reply:
+        digest = content_hash(msgspec.json.encode(request))
+
+        async def produce() -> Reply:
+            return replace(await ask(), asked=digest)
+
+        reply = await self._journal.once(
+            self._role, Reply, produce, lambda kept: kept.asked in (digest, "")
+        )
+        self.usage += reply.usage
+        return reply
 
     async def _ask_until(
         self, request: Request, read: Callable[[str], object], wanted: str

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from callgauge.core.episode import Episode, Key, Transcript
 from callgauge.core.errors import InputError, StorageError
-from callgauge.core.journal import Slot
+from callgauge.core.journal import FORGOTTEN, Slot
 from callgauge.core.run import Header
 from callgauge.store import schema
 from callgauge.store.paths import run_path, slug
@@ -22,6 +22,8 @@ _encode = msgspec.json.Encoder().encode
 _ADD_EPISODE = """INSERT INTO episodes VALUES (NULL, ?, ?, ?, ?, CAST(? AS TEXT))
     ON CONFLICT (task, suite, trial)
     DO UPDATE SET score = excluded.score, record = excluded.record"""
+_KEEP = "INSERT INTO journal VALUES (?, ?, ?, ?, ?, CAST(? AS TEXT))"
+_FORGET = "DELETE FROM journal WHERE suite = ? AND task = ? AND trial = ?"
 _ADD_TRANSCRIPT = """INSERT OR REPLACE INTO transcripts
     SELECT id, CAST(? AS TEXT) FROM episodes WHERE suite = ? AND task = ? AND trial = ?"""
 
@@ -69,12 +71,13 @@ class RunWriter:
         self.add((), header)
 
     def keep(self, key: Key, slot: Slot, value: bytes) -> None:
-        self._execute(
-            "INSERT INTO journal VALUES (?, ?, ?, ?, ?, CAST(? AS TEXT))", *key, *slot, value
-        )
+        if value == FORGOTTEN:
+            self._execute(f"{_FORGET} AND channel = ? AND position = ?", *key, *slot)
+        else:
+            self._execute(_KEEP, *key, *slot, value)
 
     def forget(self, key: Key) -> None:
-        self._execute("DELETE FROM journal WHERE suite = ? AND task = ? AND trial = ?", *key)
+        self._execute(_FORGET, *key)
 
     def add(
         self,
