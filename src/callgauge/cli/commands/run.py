@@ -101,5 +101,7 @@ def _render(estimates: list["Estimate"]) -> Iterator["RenderableType"]:
         "Nothing was sent. These are rough figures for an agent that gives the right answers "
         "directly: reasoning and detours come on top."
     )
+    if cached := sum(one.cached for each in estimates for one in each.roles.values()):
+        yield plain(f"They assume that {cached:,} tokens of the input come from a prompt cache.")
     if unrehearsed := estimates[0].unrehearsed:
         yield plain(f"For {some(unrehearsed)} they are a floor, since no such answers are known.")
