@@ -6,7 +6,7 @@ import callgauge
 from callgauge.benchmarks.tau import BENCHMARK, toolkit
 from callgauge.benchmarks.tau.airline import Airline
 from callgauge.benchmarks.tau.retail import Retail
-from callgauge.sources import taubench
+from callgauge.benchmarks.upstream import taubench
 from tests.support import cli, cli_json, write_lines
 from tests.support.judges import asked, by_model, poll
 from tests.support.server import completion, error

@@ -1,6 +1,6 @@
 """BFCL's wheel, and the fingerprint of the suites that come from it."""
 
-from callgauge.sources.bfcl_wheel import SOURCE, constants, lines, read
+from callgauge.benchmarks.upstream.bfcl_wheel import SOURCE, constants, lines, read
 
 __all__ = ["FINGERPRINT", "SCORER", "SOURCE", "constants", "lines", "read"]
 

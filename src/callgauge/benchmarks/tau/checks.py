@@ -5,12 +5,12 @@ from contextlib import suppress
 
 from callgauge.benchmarks.tau import toolkit
 from callgauge.benchmarks.tau.toolkit import Refused, Toolkit
+from callgauge.benchmarks.upstream.taubench import Criteria
 from callgauge.core.chat import Message
 from callgauge.core.environment import SupportModel
 from callgauge.core.text import brief, count
 from callgauge.core.verdict import Judgement, Kind, Mistake
 from callgauge.judge import chainpoll
-from callgauge.sources.taubench import Criteria
 
 _QUESTION = (
     "{}\n"

@@ -7,11 +7,11 @@ from msgspec import Struct
 from callgauge.benchmarks.tau import checks, prompts, toolkit
 from callgauge.benchmarks.tau.database import Database, Tables
 from callgauge.benchmarks.tau.toolkit import Refused, Toolkit
+from callgauge.benchmarks.upstream.taubench import Problem
 from callgauge.calls import Call, Unreadable, native
 from callgauge.core.chat import Message, Reply, Request, Tool
 from callgauge.core.environment import Context, End, Environment
 from callgauge.core.verdict import Kind, Mistake, Verdict
-from callgauge.sources.taubench import Problem
 
 MAX_ERRORS = 10
 MAX_REPLIES = 100

@@ -4,8 +4,8 @@ import ast
 import functools
 
 from callgauge.benchmarks.prompts import Origin
-from callgauge.sources import taubench
-from callgauge.sources.taubench import Domain, Scenario
+from callgauge.benchmarks.upstream import taubench
+from callgauge.benchmarks.upstream.taubench import Domain, Scenario
 
 GREETING = "Hi! How can I help you today?"
 

@@ -12,6 +12,8 @@ from callgauge.benchmarks.tau.airline import Airline
 from callgauge.benchmarks.tau.disputes import DISPUTES
 from callgauge.benchmarks.tau.environment import STOP, Conversation, World
 from callgauge.benchmarks.tau.retail import Retail
+from callgauge.benchmarks.upstream import taubench
+from callgauge.benchmarks.upstream.taubench import Domain, Problem
 from callgauge.calls import Call, native
 from callgauge.core.chat import Message, Mode, Role
 from callgauge.core.environment import Context, Environment
@@ -26,8 +28,6 @@ from callgauge.core.suite import (
     content_hash,
 )
 from callgauge.core.verdict import HASTY_STOP
-from callgauge.sources import taubench
-from callgauge.sources.taubench import Domain, Problem
 
 SCORER = "1"
 """Raise this with any change that can alter a request or a verdict."""

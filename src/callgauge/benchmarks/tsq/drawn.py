@@ -7,10 +7,10 @@ import random
 
 from callgauge.benchmarks.tsq import tasks
 from callgauge.benchmarks.tsq.tasks import JSON_TYPES, Loaded, Problem
+from callgauge.benchmarks.upstream import bfcl_wheel, taubench
 from callgauge.calls import Call, python
 from callgauge.core.chat import Message, Tool
 from callgauge.core.jsontext import Json
-from callgauge.sources import bfcl_wheel, taubench
 
 _SEED = 42
 _SKIPPED = 50

@@ -10,10 +10,11 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from callgauge.benchmarks.upstream import signatures
 from callgauge.core.chat import Tool
 from callgauge.core.jsontext import Json
 from callgauge.core.suite import content_hash
-from callgauge.sources import Source, derived, fetch, github, signatures
+from callgauge.sources import Source, derived, fetch, github
 
 Domain = Literal["retail", "airline"]
 

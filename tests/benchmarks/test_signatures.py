@@ -1,4 +1,4 @@
-from callgauge.sources import signatures
+from callgauge.benchmarks.upstream import signatures
 
 TYPES = b"""
 Size = Literal["small", "large"]

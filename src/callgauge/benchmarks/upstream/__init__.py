@@ -1,0 +1,1 @@
+"""The readers of the upstream files that two benchmarks share."""
