@@ -1,8 +1,10 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
 import callgauge
+from callgauge.benchmarks.agentbench.machine import examine
 from tests.support import cli, cli_json
 from tests.support.server import completion, error
 
@@ -105,7 +107,7 @@ def test_without_a_model_it_checks_this_machine(bfcl, tmp_path, monkeypatch):
     from callgauge.api.doctor import machine
     from callgauge.benchmarks.bfcl import BENCHMARK
 
-    monkeypatch.setattr(machine, "all_benchmarks", lambda: [BENCHMARK])
+    monkeypatch.setattr(machine, "all_benchmarks", lambda: [replace(BENCHMARK, examine=examine)])
     monkeypatch.setenv("GROQ_API_KEY", "gsk-hidden")
     monkeypatch.setenv("PATH", "")
     (tmp_path / "runs").write_text("a file where the folder should be")
@@ -133,7 +135,9 @@ def test_an_unusable_database_fails_only_if_it_was_asked_for(tmp_path, monkeypat
 
     (tmp_path / "mysqld").write_text("#!/bin/sh\necho ' Ver 5.7.44'\n")
     (tmp_path / "mysqld").chmod(0o755)
-    monkeypatch.setattr(machine, "all_benchmarks", list)
+    monkeypatch.setattr(
+        machine, "all_benchmarks", lambda: [callgauge.Benchmark("a", "", [], examine=examine)]
+    )
     monkeypatch.setenv("PATH", str(tmp_path))
     for named, status in (("", "absent"), ("mysql://", "failed")):
         monkeypatch.setenv("CALLGAUGE_DATABASE", named)

@@ -221,7 +221,6 @@ def test_a_secret_header_is_not_stored_and_must_be_given_again(server, monkeypat
         ({"headers": {"X-A": "a\nb"}}, "line break"),
         ({"base_url": "localhost:8000"}, "not an http"),
         ({"base_url": "http://127.0.0.1:99999"}, "not an http"),
-        ({"search": "http://me:pass@127.0.0.1"}, "it can hold no password"),
         ({"name": ""}, "cannot name a run"),
     ],
 )
@@ -229,6 +228,11 @@ def test_bad_arguments_are_refused_before_anything_is_spent(server, runs, option
     with pytest.raises(InputError, match=message):
         run(server, **options)
     assert (server.seen, list(runs.glob("*.sqlite"))) == ([], [])
+
+
+def test_a_search_address_that_holds_a_password_is_refused(server):
+    with pytest.raises(InputError, match="it can hold no password"):
+        run(server, "bfcl/web_search_base", search="http://me:pass@127.0.0.1")
 
 
 def test_a_groups_suite_that_cannot_run_is_left_out_and_named(server, caplog):

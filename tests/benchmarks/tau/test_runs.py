@@ -91,9 +91,10 @@ def test_a_blank_user_is_not_the_agents_fault_and_a_resume_asks_anew(server):
 
 
 @pytest.mark.parametrize(
-    ("last", "party"), [("Yes, do. ###STOP###", "user"), ("###STOP###", "model")]
+    ("last", "party"), [("Yes, do. ###STOP###", "user"), ("###STOP###", "benchmark")]
 )
 def test_a_user_who_agrees_and_hangs_up_is_flagged(server, last, party):
+    """Without that excuse, what is left is that this task's answer is disputed."""
     user = [completion("Cancel it."), completion(last)]
     by_model(server, agent=[completion("Shall I cancel it?")], user=user)
     result = converse(server, "7")
