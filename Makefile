@@ -27,7 +27,7 @@ package: .venv/dev-ready
 	bash .ci/package $(BIN)/python
 
 perf: .venv/dev-ready
-	for name in overhead throughput simulations early_stopping reports acebench tau \
+	for name in overhead throughput caching simulations early_stopping reports acebench tau \
 		sandboxes cluster user_suites traces webshop; do \
 		$(BIN)/python perf/$$name.py || exit 1; done
 
