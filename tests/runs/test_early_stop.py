@@ -5,11 +5,11 @@ from msgspec.structs import replace
 
 import callgauge
 from callgauge import InputError
-from callgauge.runs import results
 from callgauge.api.compare import compare
 from callgauge.api.leaderboard import leaderboard
 from callgauge.core.verdict import Verdict
 from callgauge.engine.sampling import rank
+from callgauge.runs import results
 from callgauge.store import RunWriter
 from tests.support import cli, cli_json
 from tests.support.server import completion, error

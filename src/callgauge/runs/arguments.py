@@ -4,21 +4,19 @@ import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import cycle
-from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, TypedDict
 
 import msgspec
 from msgspec.structs import asdict, replace
 
-from callgauge.runs.options import given
-from callgauge.runs.template_flags import with_template
 from callgauge.core.chat import Mode, Role
 from callgauge.core.errors import InputError
-from callgauge.core.run import REPLAYED, RunLimits, ErrorPolicy, ModelSpec, Settings
+from callgauge.core.run import REPLAYED, ErrorPolicy, ModelSpec, RunLimits, Settings
 from callgauge.core.text import count, unknown
 from callgauge.engine.progress import Progress
 from callgauge.models import providers
-from callgauge.models.access import check_url
+from callgauge.runs.options import given
+from callgauge.runs.template_flags import with_template
 from callgauge.store.config import Config, ModelEntry
 
 SAMPLING = ("temperature", "top_p", "max_tokens", "seed", "reasoning_effort")
@@ -161,7 +159,9 @@ def settings(suites: tuple[str, ...], model: str, options: RunOptions, config: C
 def limits(*layers: Mapping[str, Any]) -> RunLimits:
     """Each value from the first layer that has it."""
     pairs = (pair for layer in reversed(layers) for pair in layer.items() if pair[1] is not None)
-    return RunLimits(**{name: value for name, value in pairs if name in RunLimits.__struct_fields__})
+    return RunLimits(
+        **{name: value for name, value in pairs if name in RunLimits.__struct_fields__}
+    )
 
 
 def usual_limits(model: str, config: Config) -> list[Mapping[str, Any]]:

@@ -16,16 +16,16 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from callgauge.core.check import Check
 from callgauge.benchmarks import all_benchmarks, find_suites
 from callgauge.core.chat import Message, Mode, Model, Reply, Request, Role, ToolCall, call_id
+from callgauge.core.check import Check
 from callgauge.core.episode import Episode
 from callgauge.core.journal import Journal
 from callgauge.core.suite import Benchmark, Script, Suite, Task, content_hash
 from callgauge.core.text import brief, count
 from callgauge.engine import loop
-from callgauge.engine.loop import Job
 from callgauge.engine.batch import play_all
+from callgauge.engine.loop import Job
 from callgauge.engine.prerequisites import Prerequisites
 from callgauge.engine.sampling import sample
 from callgauge.judge import TYPICAL_POLL

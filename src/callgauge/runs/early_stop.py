@@ -12,13 +12,13 @@ from msgspec.structs import asdict, replace
 from callgauge.analysis.comparison import unlike
 from callgauge.analysis.pairing import Cluster, pair, units
 from callgauge.analysis.sequential import SequentialTest
-from callgauge.runs.plan import Plan
 from callgauge.core.episode import Episode, Key, Transcript
 from callgauge.core.errors import InputError
 from callgauge.core.run import Against, Header
 from callgauge.core.text import count
 from callgauge.engine.loop import Job
 from callgauge.engine.sampling import rank
+from callgauge.runs.plan import Plan
 from callgauge.store import RunReader
 
 log = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 from callgauge.core.chat import Model, Role
 from callgauge.core.errors import InputError
-from callgauge.core.run import REPLAYED, RunLimits, ModelSpec, Price
+from callgauge.core.run import REPLAYED, ModelSpec, Price, RunLimits
 from callgauge.core.suite import Script
 from callgauge.engine.loop import Job
 from callgauge.judge import TYPICAL_POLL

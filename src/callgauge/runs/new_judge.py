@@ -6,13 +6,13 @@ from contextlib import asynccontextmanager
 import msgspec
 from msgspec.structs import replace
 
-from callgauge.runs import arguments
-from callgauge.runs.models import RunModels, open_models
-from callgauge.runs.resume import without_secrets
 from callgauge.core.episode import Key
 from callgauge.core.journal import Journal, Slot
 from callgauge.core.run import Header
 from callgauge.core.suite import content_hash
+from callgauge.runs import arguments
+from callgauge.runs.models import RunModels, open_models
+from callgauge.runs.resume import without_secrets
 from callgauge.store import RunWriter
 from callgauge.store.config import load_config
 
@@ -37,7 +37,9 @@ class NewJudge:
     async def open(self, header: Header) -> AsyncIterator[RunModels]:
         # A first write turns the file's log on, without which reading it would block the next.
         self._writer.set_header(header)
-        async with open_models({"judge": self._spec}, header.limits, self._config.prices) as run_models:
+        async with open_models(
+            {"judge": self._spec}, header.limits, self._config.prices
+        ) as run_models:
             yield run_models
 
     def journal(self, key: Key, stored: Mapping[Slot, bytes]) -> Journal:

@@ -9,13 +9,11 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from callgauge.runs import arguments
-from callgauge.runs.arguments import RunOptions
 from callgauge.benchmarks import find_groups, find_suite, find_suites
 from callgauge.benchmarks.catalog import is_file, open_suite
 from callgauge.core.chat import Mode
 from callgauge.core.errors import InputError
-from callgauge.core.run import REPLAYED, Against, RunLimits, Header, Settings, SuitePlan
+from callgauge.core.run import REPLAYED, Against, Header, RunLimits, Settings, SuitePlan
 from callgauge.core.suite import Group, Suite, Task
 from callgauge.core.text import unknown
 from callgauge.core.version import VERSION
@@ -23,6 +21,8 @@ from callgauge.engine.loop import Job
 from callgauge.engine.prerequisites import in_playing_order
 from callgauge.engine.sampling import rank, sample
 from callgauge.models import providers
+from callgauge.runs import arguments
+from callgauge.runs.arguments import RunOptions
 from callgauge.runs.options import applied, checked, fingerprint
 from callgauge.store.config import Config
 
@@ -79,7 +79,12 @@ def make_plan(settings: Settings, limits: RunLimits, allow_code: bool = False) -
     return plan_suites(suites, settings, limits, skipped)
 
 
-def plan_suites(suites: Sequence[Suite[Any]], settings: Settings, limits: RunLimits, skipped: dict[str, str] | None = None) -> Plan:
+def plan_suites(
+    suites: Sequence[Suite[Any]],
+    settings: Settings,
+    limits: RunLimits,
+    skipped: dict[str, str] | None = None,
+) -> Plan:
     modes = {suite.name: choose_mode(suite, _wanted_mode(suite, settings)) for suite in suites}
     tasks = {suite.name: suite.tasks(modes[suite.name]) for suite in suites}
     if settings.tasks:

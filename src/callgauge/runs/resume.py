@@ -7,13 +7,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from callgauge.runs.plan import Plan
 from callgauge.core.chat import Reply
 from callgauge.core.episode import Episode
 from callgauge.core.errors import InputError
 from callgauge.core.run import GRAMMAR, Header, ModelSpec, Settings
 from callgauge.models import identity, providers
 from callgauge.models.access import storable_headers
+from callgauge.runs.plan import Plan
 from callgauge.store import RunReader
 from callgauge.system.sync import drive
 

@@ -9,12 +9,6 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from callgauge.runs.models import RunModels, open_models
-from callgauge.runs.resume import retagged, without_secrets
-from callgauge.runs.plan import Plan
-from callgauge.runs.remarks import remarks
-from callgauge.runs.results import Run, conclude
-from callgauge.runs.early_stop import EarlyStop
 from callgauge.core.episode import Episode, Fault
 from callgauge.core.errors import InputError, StorageError
 from callgauge.core.journal import Journal
@@ -26,6 +20,12 @@ from callgauge.engine.progress import Tally
 from callgauge.engine.scheduler import Stop, schedule
 from callgauge.models.pricing import Budget
 from callgauge.models.providers import BASELINES
+from callgauge.runs.early_stop import EarlyStop
+from callgauge.runs.models import RunModels, open_models
+from callgauge.runs.plan import Plan
+from callgauge.runs.remarks import remarks
+from callgauge.runs.results import Run, conclude
+from callgauge.runs.resume import retagged, without_secrets
 from callgauge.store import RunReader, RunWriter
 
 if TYPE_CHECKING:
