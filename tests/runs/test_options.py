@@ -39,7 +39,7 @@ def test_an_option_reaches_the_suite_and_its_fingerprint(worded):
 def test_a_run_keeps_its_options(worded, server):
     server.script(error(400), completion("ja"))
     assert worded(suite_options={"word": "ja"}, name="r").status == "incomplete"
-    with pytest.raises(InputError, match="word of toy/few: was ja"):
+    with pytest.raises(InputError, match="--set word: was ja"):
         worded(name="r")
     assert callgauge.resume("r").scores["toy/few"].score == 1
     assert callgauge.rescore("r").changes == []

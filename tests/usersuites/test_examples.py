@@ -15,7 +15,8 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
-from callgauge.api.check import SCHEMA_FILE, check, init
+from callgauge import check, init
+from callgauge.api.init import SCHEMA_FILE
 from callgauge.cli.app import app
 from callgauge.usersuites.reader.document import Document
 from callgauge.usersuites.reader.scalars import settle

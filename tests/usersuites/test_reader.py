@@ -10,8 +10,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from callgauge import InputError
-from callgauge.api.check import SCHEMA_FILE, check
+from callgauge import InputError, check
+from callgauge.api.init import SCHEMA_FILE
 from callgauge.benchmarks import find_suite
 from callgauge.interop.traces.suite_text import Dumper
 from callgauge.usersuites.reader import document, yamltext

@@ -184,8 +184,9 @@ class _Rescoring:
             self.faults.append(new.fault)
             self.renewed.append(new)
             return None
-        if not new.verdict:
-            return _DIVERGED
+        if not new.verdict:  # A mended task may put other questions to the judge.
+            is_asked_anew = task.hash != old.task_hash and "judge" in old.usage
+            return _TASK_CHANGED if is_asked_anew else _DIVERGED
         self._answered += "judge" in new.usage
         self.jobs[old.suite].append(job)
         if new != old:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from callgauge.core.chat import Reply
 from callgauge.core.episode import Episode
 from callgauge.core.errors import InputError
-from callgauge.core.run import GRAMMAR, Header, ModelSpec, Settings
+from callgauge.core.run import ALIASES, GRAMMAR, Header, ModelSpec, Settings
 from callgauge.models import identity, providers
 from callgauge.models.access import storable_headers
 from callgauge.runs.plan import Plan
@@ -72,7 +72,8 @@ def retagged(reader: RunReader, plan: Plan) -> list[Episode]:
 
 def _check_unchanged(name: str, stored: Header, asked: Header, url_may_change: bool) -> None:
     """One run is one measurement, so everything that can change a score must be as it was."""
-    before, now = dict(_settings(stored)), dict(_settings(asked))
+    options = {*stored.settings.options.values, *asked.settings.options.values}
+    before, now = dict(_settings(stored, options)), dict(_settings(asked, options))
     if url_may_change:
         before = {key: value for key, value in before.items() if not key.endswith("base-url")}
         now = {key: value for key, value in now.items() if not key.endswith("base-url")}
@@ -134,7 +135,7 @@ def _shown(value: Any) -> str:
     return "not set" if value is None else str(value)
 
 
-def _settings(header: Header) -> Iterator[tuple[str, Any]]:
+def _settings(header: Header, options: set[str]) -> Iterator[tuple[str, Any]]:
     """By their flags' names, and in a form where two ways to ask for the same thing are equal."""
     settings = header.settings
     yield "suites", ", ".join(sorted(suite.name for suite in header.suites))
@@ -142,6 +143,9 @@ def _settings(header: Header) -> Iterator[tuple[str, Any]]:
     yield "--task", ", ".join(sorted(set(settings.tasks))) or None
     yield "--limit", settings.limit
     yield "--trials", settings.trials
+    for suite in header.suites:  # Only an option that is in a fingerprint can change a score.
+        for name in sorted(options & suite.fingerprint.keys()):
+            yield f"--{name}" if name in ALIASES else f"--set {name}", suite.fingerprint[name]
     for role, spec in settings.models.items():
         yield from _model("--" if role == "agent" else f"--{role}-", spec)
 
