@@ -58,8 +58,10 @@ def twice(server, request, **options):
 
 
 @pytest.mark.parametrize("history", HISTORIES)
-@pytest.mark.parametrize("refusal", [error(400, "Invalid."), error(500, "Jinja Exception: No.")])
-def test_a_history_gets_stand_ins_whatever_the_refusal_says(server, history, refusal):
+@pytest.mark.parametrize(
+    "refusal", [error(400, "Invalid messages."), error(500, "Jinja Exception: No.")]
+)
+def test_a_history_gets_stand_ins_however_its_refusal_is_worded(server, history, refusal):
     def answer(seen):
         is_refused = any(rule(seen.body["messages"]) for rule in RULES.values())
         return refusal if is_refused else completion("Hi")
@@ -68,6 +70,13 @@ def test_a_history_gets_stand_ins_whatever_the_refusal_says(server, history, ref
     assert ask(server.url, Request(history)).notes == ("history_stand_in",)
     sent = json.dumps(server.seen[-1].body)
     assert all(sent.count(m.content) >= history.count(m) for m in history)
+
+
+def test_a_refusal_of_something_else_changes_no_prompt(server):
+    tool = Tool("f", "", WEATHER.parameters, {"response": {}})
+    server.script(error(400, "Your region is not served."), completion("Hi"))
+    with pytest.raises(RequestError, match="region"):
+        ask(server.url, Request(HISTORIES[0], (tool,)))
 
 
 def test_a_stand_in_is_learnt_and_changes_no_other_history(server):
@@ -86,7 +95,7 @@ def test_a_stand_in_is_learnt_and_changes_no_other_history(server):
 @pytest.mark.parametrize("vendor", list(vendors.REPLIES))
 def test_every_api_gets_a_stand_in_between_a_result_and_the_user(server, vendor):
     reply = vendors.REPLIES[vendor]("Hi", [])
-    server.answer = lambda seen: reply if "(no text)" in str(seen.body) else error(400)
+    server.answer = lambda seen: reply if "(no text)" in str(seen.body) else error(400, "Bad turn.")
     assert ask(server.url, Request(HISTORIES[0]), name=f"{vendor}/m").message.content == "Hi"
 
 

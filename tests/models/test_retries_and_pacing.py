@@ -197,6 +197,14 @@ def test_refusals_that_have_nothing_to_do_with_load_are_ridden_out():
         assert window.size > 55
 
 
+def test_random_503s_beside_random_429s_are_ridden_out_too():
+    window, rng = Window(64), random.Random(0)
+    for _ in range(5000):
+        is_refused = rng.random() < 0.067
+        window.refused(rng.random() < 0.5) if is_refused else window.answered(1.0, 64, True)
+        assert window.size > 48
+
+
 def test_the_window_recovers_from_a_spent_quota():
     window = Window(64)
     play_rounds(window, 1, capacity=0)

@@ -28,6 +28,14 @@ _SYNONYMS = {
     "randomseed": "seed",
     **dict.fromkeys(("cachecontrol", "promptcachekey"), "cache"),
 }
+_ABOUT_HISTORY = re.compile(
+    r"role|message|content|\bturns?\b|conversation|history|alternat|system|user|assistant|empty"
+    r"|template|jinja|invalid argument",
+    re.IGNORECASE,
+)
+_ABOUT_FIELDS = re.compile(
+    r"extra|additional|unknown (field|name|param)|unrecogni[sz]ed|\bresponse\b", re.IGNORECASE
+)
 _FIELDS = ("include", "store", "stream_options")
 """What a wire format adds of its own accord, and can do without."""
 _REWRITES: dict[str, Callable[[Json], Json]] = {
@@ -112,8 +120,11 @@ class Adapter:
             ours = sorted([*self._defaults, *_FIELDS, "cache"], key=lambda name: name != "top_p")
             words = _words(problem)
             yield from (self._dropping(name) for name in ours if name.replace("_", "") in words)
-        if problem.status in (400, 422, 500):
-            yield from (*history.GUESSES, "tools_without_extras")
+        # Templates word their refusals freely. But any other 400 must not change the prompt.
+        if _ABOUT_HISTORY.search(problem.message):
+            yield from history.GUESSES
+        if _ABOUT_FIELDS.search(problem.message):
+            yield "tools_without_extras"
 
     def _dropping(self, name: str) -> str:
         if name == "max_tokens" and self._api.needs_limit:

@@ -60,7 +60,7 @@ class Paced:
             self._holds += 1
             self._held_until = max(self._held_until, time.monotonic() + wait)
             asyncio.get_running_loop().call_later(wait + 0.02, self._admit)
-        self.window.refused()
+        self.window.refused(is_busy=error.cause == "busy")
 
     def _has_room(self) -> bool:
         return self._in_flight < self.window.size and time.monotonic() >= self._held_until

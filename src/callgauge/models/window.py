@@ -8,6 +8,8 @@ CEILING = 512
 LONE_REFUSAL = 8
 """A refusal after this many answers is ignored. Shared servers refuse a few requests whatever the
 load, while a real limit at once refuses the next request too."""
+LONE_FAILURE = 2
+"""The same for a bare 503 or a timeout, which more often has nothing to do with load."""
 SLOW = 3.0
 """A server that never refuses queues instead. Replies this many times slower than usual may show
 that, and then more requests would only wait there."""
@@ -24,7 +26,9 @@ class Window:
         self._size = float(concurrency or START)
         self._double_until = float(self._ceiling)
         self._peak = self._size
-        self._answers_since_refusal = LONE_REFUSAL
+        self._answers = 0
+        self._last_refusals = {True: -LONE_REFUSAL, False: -LONE_REFUSAL}
+        """After how many answers each came, by whether the server said that it was busy."""
         self._first_seconds: list[float] = []
         self._usual = 0.0
         self._slow: list[float] = []
@@ -39,7 +43,7 @@ class Window:
 
     def answered(self, seconds: float, level: int, was_full: bool) -> None:
         """`level` is how many requests were in flight with this one when it was sent."""
-        self._answers_since_refusal += 1
+        self._answers += 1
         if len(self._first_seconds) < START:
             self._first_seconds.append(seconds)
             self._usual = fmean(self._first_seconds)
@@ -50,10 +54,13 @@ class Window:
         step = 1 if self._size < self._double_until else 1 / max(2 * self._size, 50)
         self._size = min(self._size + step, self._ceiling)
 
-    def refused(self) -> None:
+    def refused(self, is_busy: bool = True) -> None:
         """One refusal is one request too many, so a burst of them lands right on the limit."""
-        is_alone = self._answers_since_refusal >= LONE_REFUSAL
-        self._answers_since_refusal = 0
+        since, self._last_refusals[is_busy] = (
+            self._answers - self._last_refusals[is_busy],
+            self._answers,
+        )
+        is_alone = since >= (LONE_REFUSAL if is_busy else LONE_FAILURE)
         if is_alone or self._size == 1:
             return
         if self._double_until:

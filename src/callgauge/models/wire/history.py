@@ -120,4 +120,4 @@ STAND_INS: dict[str, Callable[[History], History]] = {
 }
 """In the order in which they are applied: one may make a shape that a later one mends."""
 GUESSES = tuple(STAND_INS)[2:]
-"""Those that are tried whatever a refusal says. The others would change nearly any history."""
+"""Those that are tried for any refusal of a history. The others would change nearly any history."""
