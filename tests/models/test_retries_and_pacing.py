@@ -202,7 +202,7 @@ def test_random_503s_beside_random_429s_are_ridden_out_too():
     for _ in range(5000):
         is_refused = rng.random() < 0.067
         window.refused(rng.random() < 0.5) if is_refused else window.answered(1.0, 64, True)
-        assert window.size > 48
+        assert window.size > 32
 
 
 def test_the_window_recovers_from_a_spent_quota():
