@@ -42,7 +42,14 @@ def outcome(server, answer, **options):
         (error(403, metadata={"flagged_input": "..."}), "content_filter"),
         (completion(None, finish="content_filter"), "content_filter"),
         (Answer({"error": "error parsing tool call: raw='{'"}, 500), "malformed_call"),
+        (
+            Answer(
+                {"error": "Expecting ','", "error_type": "Invalid function calling output"}, 400
+            ),
+            "malformed_call",
+        ),
         (error(429, type="insufficient_quota"), "fatal"),
+        (error(429, type="exceeded_current_quota_error"), "fatal"),
         (error(429, code="project_spend_limit_exceeded"), "fatal"),
         (error(429, "Quota exceeded, limit: 0"), "fatal"),
         (error(429, "You exceeded your current quota."), "retry"),
@@ -99,6 +106,9 @@ WORDINGS = {
         (400, "Your request exceeded model token limit: 8192"),
         (400, "Prompt contains 40000 tokens, too large for model with 32768 maximum context"),
         (422, "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 8193."),
+        (400, "Prompt exceeds max length"),
+        (400, "Input prompt (2716 tokens) is too long and exceeds limit of 2048"),
+        (400, "max_tokens must be at least 1, got -160."),
     ],
     "full_or_overflow": [
         (500, "Context size has been exceeded."),
@@ -118,6 +128,19 @@ WORDINGS = {
         (400, "error parsing tool call: raw='{'"),
         (400, 'BadRequestError: GroqException - {"error":{"code":"tool_use_failed"}}'),
         (400, "tool call validation failed: parameters for tool f did not match schema"),
+        (500, "invalid character ']' after object key:value pair"),
+        (500, "invalid character '}' looking for beginning of object key string"),
+        (400, "Failed to generate tool_calls. Exception: Tool is not present in the tools list."),
+        (422, "No valid tool call or response generated"),
+        (422, "your request resulted in an invalid tool generation."),
+    ],
+    "content_filter": [
+        (400, "Content Exists Risk"),
+        (400, "<400> DataInspectionFailed: Input text data may contain inappropriate content."),
+    ],
+    "spent": [
+        (400, "Your credit balance is too low to access the Anthropic API."),
+        (400, "You have reached your specified workspace API usage limits."),
     ],
     "repetition": [(500, "prediction aborted, token repeat limit reached")],
     "busy": [
@@ -131,12 +154,19 @@ WORDINGS = {
         (500, "context deadline exceeded"),
         (500, "model runner has unexpectedly stopped"),
     ],
-    "unexplained": [(500, "Internal Server Error"), (500, "Cannot allocate the context window")],
+    "unexplained": [
+        (500, "Internal Server Error"),
+        (500, "Cannot allocate the context window"),
+        (500, "invalid character '<' looking for beginning of value"),
+        (500, "unexpected end of JSON input"),
+    ],
     "rejected": [
         (400, "The context length setting must be a number"),
         (400, "failed to parse JSON of the request"),
         (400, "Invalid 'tools[0].function.description': string too long."),
         (413, "Request too large on tokens per minute (TPM): reduce the length of the messages"),
+        (429, "Request too large for gpt-4o on tokens per min (TPM): Limit 30000, Requested 35064"),
+        (400, "max_tokens must be at least 1, got -1."),
     ],
     "fatal": [(404, "No model with that context window exceeds"), (401, "prompt is too long")],
 }

@@ -60,7 +60,9 @@ _TOO_LONG = "|".join(
         r"reduce the length of the messages|current length is \d+ while limit is",
         r"`inputs` (tokens \+ `max_new_tokens` must be|must have less than)",
         r"too large for model with \d+|range of input length should be",
-        r"tokens to keep from the initial prompt is greater",
+        r"tokens to keep from the initial prompt is greater|prompt exceeds max length",
+        r"\bprompt \(\d+ tokens\) is too long|tokens, but the configured context size is",
+        r"max_tokens must be at least 1, got -(?!1\b)",  # What vLLM finds left of the context.
     )
 )
 
@@ -101,6 +103,19 @@ ERRORS = (
     ),
     Error(
         "malformed_call",
+        "Go's bare words, in ollama/ollama#17647. A gateway's fail at a body's start or end",
+        (200, 500),
+        says=r"^invalid character '.{1,8}' (after (object|array)|in string|looking .* key string)",
+    ),
+    Error(
+        "malformed_call",
+        "Cerebras: vybestack/llxprt-code#221. Cohere: cohere-ai/notebooks#237. SambaNova",
+        _ANSWERED,
+        says="failed to generate tool.call|no valid tool call or response|invalid tool generation",
+        holds="invalid function calling output",
+    ),
+    Error(
+        "malformed_call",
         "Gateways that pass on Gemini's or Bedrock's finish reason",
         _ANSWERED,
         says=r"malformed[ _](function[ _]call|tool[ _]use)|invalid sequence as part of tooluse",
@@ -113,18 +128,26 @@ ERRORS = (
         "|(cyber|bio)_policy|misalignment_policy_violation",
     ),
     Error("content_filter", "The same", _ANSWERED, says="content (filtering|management) policy"),
+    Error(
+        "content_filter",
+        "deepseek-ai/awesome-deepseek-integration#13, QwenLM/qwen-code#3145",
+        _ANSWERED,
+        says="content exists risk|data may contain inappropriate content",
+    ),
     Error("content_filter", "OpenRouter's guide to errors", (403,), holds='"flagged_input"'),
     # The word "quota" is no sign: Gemini has them by the minute.
     Error(
         "spent",
-        "The guides to errors of OpenAI and Anthropic",
+        "The guides to errors of OpenAI and Anthropic; anthropics/claude-code#4684; Moonshot",
         code=r"insufficient_quota|credit_balance_exhausted|enforced_spend_limit_reached"
-        r"|\w*(_spend_limit|usage_limit)_exceeded",
+        r"|\w*(_spend_limit|usage_limit)_exceeded|exceeded_current_quota_error",
+        says=r"credit balance is too low|reached your specified .{0,20}usage limits",
     ),
     Error("spent", "Gemini: dimetron/pi-go#177", (429,), says="limit: 0", holds="PerDay"),
     Error("busy", "OpenRouter's budget for requests in flight", (402,), header="retry-after:"),
     Error("spent", "HTTP", (402,)),
     Error("rejected", "Groq: one request beyond a minute's tokens", (413,), says="per minute"),
+    Error("rejected", "The same: enricoros/big-AGI#636", (429,), says="^request too large for"),
     Error(
         "context_overflow",
         "OpenAI; OpenRouter's `error_type`; llama.cpp's server",
@@ -134,7 +157,7 @@ ERRORS = (
         "limit_too_large",
         "vllm-project/vllm#42474; Anthropic",
         _ANSWERED,
-        says=r"max_\w*tokens\W{0,2} is too large.*context|and `max_tokens` exceed context limit",
+        says=r"max_\w*tokens\W{0,2} is too large.*context|and `?max_tokens`? exceed context limit",
     ),
     Error(
         "context_overflow",

@@ -42,7 +42,7 @@ def find_problem(status: int, headers: Mapping[str, str], body: Any) -> Problem 
     if not error and not is_flat and 200 <= status < 300:
         return None
     error = error or body
-    detail = error if isinstance(error, dict) else {}
+    detail = next((one for one in (error, body) if isinstance(one, dict)), {})
     message, codes = _message(error), _codes(detail)
     if cause := _wrapped(detail):
         message, codes = f"{message}: {_message(cause)}", codes + _codes(cause)
