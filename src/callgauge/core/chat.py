@@ -75,6 +75,8 @@ class Usage(Struct, frozen=True):
     """The seconds until output began, added up over the `streamed` replies."""
 
     def __add__(self, other: "Usage") -> "Usage":
+        if self == _UNUSED:
+            return other
         return Usage(
             replies=self.replies + other.replies,
             seconds=self.seconds + other.seconds,
@@ -89,6 +91,9 @@ class Usage(Struct, frozen=True):
             streamed=self.streamed + other.streamed,
             first_token=_add(self.first_token, other.first_token),
         )
+
+
+_UNUSED = Usage()
 
 
 def _add(left: Number | None, right: Number | None) -> Number | None:

@@ -1,5 +1,6 @@
 """What an episode paid for or cannot repeat."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Container, Mapping
 from typing import TypeVar
 
@@ -55,6 +56,7 @@ class Journal:
         value = await produce()
         if self._keep:
             self._keep((channel, position), msgspec.json.encode(value))
+            await asyncio.sleep(0)  # `keep` may leave the writing to the event loop's next round.
         return value
 
     def _is_open(self, channel: str) -> bool:

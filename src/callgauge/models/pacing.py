@@ -85,7 +85,8 @@ class Paced:
 
     def _leave(self) -> None:
         self._in_flight -= 1
-        self._admit()
+        # In the next round, so that this reply is stored before another request is paid for.
+        asyncio.get_running_loop().call_soon(self._admit)
         if not self._in_flight:
             self._idle.set()
 

@@ -1,7 +1,7 @@
 """One attempt at a run: play what is not scored yet, and store it as it comes."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from callgauge.core.episode import Episode, Fault
+from callgauge.core.episode import Episode, Fault, Key
 from callgauge.core.errors import InputError, StorageError
-from callgauge.core.journal import Journal
+from callgauge.core.journal import Journal, Slot
 from callgauge.core.run import ErrorPolicy, Price
 from callgauge.engine import loop
 from callgauge.engine.loop import Job
@@ -57,6 +57,7 @@ class Runner:
         self._journals = {} if self._is_new else self._reader.journals(unscored_only=True)
         self._budget = self._make_budget()
         self._unsaved: list[Episode] = []
+        self._unsaved_values: list[tuple[Key, Slot, bytes]] = []
         self._errors_in_a_row = 0
         self._planned = sum(suite.episodes for suite in plan.header.suites)
         self._scores = [score for score in self._ended.values() if score is not None]
@@ -169,9 +170,22 @@ class Runner:
         if not job.suite.replayable:
             self._save()
 
+    def _keep_value(self, key: Key, slot: Slot, value: bytes) -> None:
+        """Replies that come together share a transaction. It ends before their episodes go on."""
+        if not self._unsaved_values:
+            asyncio.get_running_loop().call_soon(self._store, ())
+        self._unsaved_values.append((key, slot, value))
+
     def _save(self) -> None:
         episodes, self._unsaved = self._unsaved, []
+        self._store(episodes)
+
+    def _store(self, episodes: Sequence[Episode]) -> None:
+        """No episode is stored before its journal is."""
         try:
+            if self._unsaved_values:
+                self._writer.keep_all(self._unsaved_values)
+                self._unsaved_values.clear()
             if episodes:
                 self._writer.add(episodes)
         except StorageError as error:
@@ -192,7 +206,7 @@ class Runner:
             specs = self.header.settings.models.items()
             scripted = {role for role, spec in specs if spec.name in BASELINES}
             past = {slot: value for slot, value in past.items() if slot[0] not in scripted}
-        return Journal(past, partial(self._writer.keep, key))
+        return Journal(past, partial(self._keep_value, key))
 
     def _watch(self, episode: Episode) -> None:
         """Stop when going on would only make more errors."""

@@ -71,10 +71,15 @@ class RunWriter:
         self.add((), header)
 
     def keep(self, key: Key, slot: Slot, value: bytes) -> None:
-        if value == FORGOTTEN:
-            self._execute(f"{_FORGET} AND channel = ? AND position = ?", *key, *slot)
-        else:
-            self._execute(_KEEP, *key, *slot, value)
+        self.keep_all([(key, slot, value)])
+
+    def keep_all(self, values: Sequence[tuple[Key, Slot, bytes]]) -> None:
+        with self._transaction() as db:
+            for key, slot, value in values:
+                if value == FORGOTTEN:
+                    db.execute(f"{_FORGET} AND channel = ? AND position = ?", (*key, *slot))
+                else:
+                    db.execute(_KEEP, (*key, *slot, value))
 
     def forget(self, key: Key) -> None:
         self._execute(_FORGET, *key)

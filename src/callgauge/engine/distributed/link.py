@@ -5,14 +5,13 @@ import itertools
 import logging
 import pickle
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
 
 from callgauge.core.chat import Model, Reply, Role
 from callgauge.core.episode import Episode
-from callgauge.core.errors import RequestError, StorageError
+from callgauge.core.errors import RequestError
 from callgauge.core.journal import Journal
 from callgauge.core.text import brief
 from callgauge.engine.distributed import messages, worker
@@ -126,7 +125,7 @@ class Link:
             if not (episode := self._open.get(event.episode)):
                 continue
             if isinstance(event, Keep):
-                self._keep(episode, event)
+                episode.journal.store(event.slot, event.value)
             elif episode.result.done():
                 continue
             elif isinstance(event, Ask):
@@ -134,13 +133,6 @@ class Link:
                 request.add_done_callback(episode.requests.discard)
             else:
                 self._open.pop(event.episode).result.set_result(event.result)
-
-    def _keep(self, episode: _Open, event: Keep) -> None:
-        try:
-            episode.journal.store(event.slot, event.value)
-        except StorageError as error:
-            with suppress(asyncio.InvalidStateError):
-                episode.result.set_exception(error)
 
     async def _answer(self, episode: _Open, ask: Ask) -> None:
         outcome: Reply | RequestError
