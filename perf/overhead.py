@@ -7,7 +7,7 @@ import rig
 from callgauge.benchmarks.bfcl.wheel import SOURCE
 from callgauge.sources import fetch
 
-ROUNDS = 7
+ROUNDS = 15
 
 
 def main() -> None:

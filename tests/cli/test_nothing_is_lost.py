@@ -82,7 +82,7 @@ def test_a_run_has_one_writer_and_any_number_of_readers(server):
         assert cli_json("show", "r")["episodes"]["scored"] == 100
 
 
-@pytest.mark.parametrize("room", [1_000, 60_000, 400_000])
+@pytest.mark.parametrize("room", [1_000, 200_000, 500_000])
 def test_a_full_disk_stops_the_run_and_loses_nothing(server, room):
     import resource
 

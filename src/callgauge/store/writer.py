@@ -136,7 +136,10 @@ class RunWriter:
     def _connection(self) -> sqlite3.Connection:
         if not self._db:
             self._db = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
-            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+            # Large pages take a transcript in fewer system calls. An existing file keeps its own.
+            self._db.executescript(
+                "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL"
+            )
         return self._db
 
 
