@@ -143,3 +143,5 @@ def test_a_difference_in_who_wrote_the_prompt_is_named(server, tmp_path):
     assert "was the server's, now" in template and "a.jinja (hash" in template
     assert syntax.endswith("was the server's parser, now hermes.")
     assert (len(differences("a", "b")), differences("a", "a")) == (1, [])
+    callgauge.run("toy/many", "baseline/silent", name="silent", limit=3)
+    assert differences("silent", "a") == []

@@ -169,8 +169,8 @@ def unlike(baseline: Header, candidate: Header) -> Iterator[str]:
 def _prompting(*headers: Header) -> Iterator[str]:
     """Who writes the prompt can matter more than the model does."""
     agents = [header.settings.models["agent"] for header in headers]
-    if REPLAYED in (agent.name for agent in agents):  # A file does not say.
-        return
+    if any(agent.name == REPLAYED or agent.name.startswith("baseline/") for agent in agents):
+        return  # A file does not say, and a baseline reads no prompt.
     old, new = map(_template, agents)
     if agents[0].hashes.get("template") != agents[1].hashes.get("template"):
         yield f"The chat templates differ: was {old}, now {new}."
