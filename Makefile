@@ -5,10 +5,10 @@ PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --n
 
 .PHONY: demo test quick lint package perf
 
-# The embedded model on a sample of three BFCL categories. It needs no key.
+# The embedded model on a sample of four BFCL categories. It needs no key.
 demo: .venv/demo-ready
-	$(BIN)/callgauge run bfcl/simple_python bfcl/multiple bfcl/irrelevance \
-		--model local/granite-4.0-350m --template own --limit 4
+	$(BIN)/callgauge run bfcl/simple_python bfcl/multiple bfcl/parallel bfcl/irrelevance \
+		--model local/granite-4.0-350m --template own --limit 6
 
 test: .venv/dev-ready
 	$(PYTEST)
