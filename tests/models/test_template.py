@@ -213,6 +213,14 @@ def test_a_checkpoints_folder(completer, saved, tmp_path):
     assert [prompt[:7] for prompt in completer.prompts()] == ["<s><too", "<user>W", "new <s>"]
 
 
+def test_a_tokenizers_config_named_directly(completer, saved):
+    config = json.dumps({"chat_template": TAGGED}, indent=1)
+    ask(completer.url, template=saved(config, "CONFIG.JSON"))
+    assert [prompt[:6] for prompt in completer.prompts()] == ["<tool>"]
+    with pytest.raises(InputError, match=r"not valid JSON: .* line 3"):
+        ask(completer.url, template=saved(config[:-1] + ",}", "edited.json"))
+
+
 def test_a_hub_repository_is_fetched_and_then_works_offline(completer, bfcl, tmp_path):
     pytest.importorskip("huggingface_hub", reason="needs the extra `hub`")
     name, commit = "chat_template.jinja", "a" * 40

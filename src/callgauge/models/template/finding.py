@@ -45,7 +45,7 @@ def find(source: str) -> Text:
         return _in_checkpoint(source, partial(_on_hub, source, hub.files_of(source)))
     if path.is_dir():
         return _in_checkpoint(source, partial(_beside, path))
-    if path.suffix == ".json":
+    if path.suffix.lower() == ".json":
         return described(_read_object(path)) or _lacking(source)
     config = _read_object(_beside(path.parent, _CONFIG))
     return Text(read_text(path, MAX_CHARACTERS), tokens=special_tokens(config))
@@ -84,8 +84,8 @@ def _lacking(source: str) -> Text:
 def _read_object(file: Path | None) -> Json:
     try:
         value = jsontext.decode(read_text(file)) if file else {}
-    except (ValueError, RecursionError):
-        value = None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file} is not valid JSON: {error}.") from error
     if not isinstance(value, dict):
         raise InputError(f"{file} is not a JSON object.")
     return value
